@@ -1,0 +1,53 @@
+"""Every failure that corpusmill can explain. Messages name the cause and the cure."""
+
+
+class CorpusmillError(Exception):
+    """The root of our exceptions. The message holds no corpus text and no password."""
+
+
+class UsageError(CorpusmillError):
+    """The request cannot work as given; the command line exits with status 2."""
+
+
+class InputError(UsageError):
+    """An input file is missing, unreadable or ambiguous."""
+
+
+class OutputError(UsageError):
+    """The output cannot be written where, or in the format that, it was asked for."""
+
+
+class ModelError(UsageError):
+    """A model cannot be found or loaded."""
+
+
+class LanguageError(UsageError):
+    """A language is unknown, or the model does not serve it."""
+
+
+class DeviceError(UsageError):
+    """A device is absent, or cannot run at the precision asked for."""
+
+
+class UnknownJobError(UsageError):
+    """No job in the store has this id."""
+
+
+class NonFiniteScoreError(CorpusmillError):
+    """The model's arithmetic overflowed."""
+
+
+class BrokerError(CorpusmillError):
+    """Redis cannot be reached or refuses us."""
+
+
+class StoreError(CorpusmillError):
+    """The store cannot be used, or is not the one that the workers see."""
+
+
+class DamagedRecordError(StoreError):
+    """A file in the store fails its checksum."""
+
+
+class IncompleteJobError(CorpusmillError):
+    """The job failed, was cancelled or is still running."""
