@@ -1,0 +1,1 @@
+"""Sentence pairs, written in the formats that trainers read."""
