@@ -36,6 +36,12 @@ class UnknownJobError(UsageError):
 class NonFiniteScoreError(CorpusmillError):
     """The model's arithmetic overflowed."""
 
+    def __str__(self) -> str:
+        return (
+            "The model's scores are not finite. Use --precision bf16 or fp32; "
+            "if they overflow there too, the checkpoint is damaged."
+        )
+
 
 class BrokerError(CorpusmillError):
     """Redis cannot be reached or refuses us."""
@@ -47,6 +53,18 @@ class StoreError(CorpusmillError):
 
 class DamagedRecordError(StoreError):
     """A file in the store fails its checksum."""
+
+
+class DamagedResultError(DamagedRecordError):
+    """A result is lost, and resuming the job will make it again."""
+
+
+class ChunkError(CorpusmillError):
+    """A chunk fails, and no single line is to blame."""
+
+    def __init__(self, message: str, detail: str) -> None:
+        super().__init__(message)
+        self.detail = detail  # May quote corpus text, so it goes to the store and not to logs.
 
 
 class IncompleteJobError(CorpusmillError):

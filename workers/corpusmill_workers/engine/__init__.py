@@ -1,0 +1,1 @@
+"""Fast decoding and scoring. It knows nothing of jobs."""

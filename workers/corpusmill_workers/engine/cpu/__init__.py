@@ -1,0 +1,1 @@
+"""Kernels for x86 and other CPUs, compiled by numba."""

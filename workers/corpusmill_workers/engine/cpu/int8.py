@@ -1,0 +1,58 @@
+"""A linear layer whose matrix is stored as int8."""
+
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corpusmill_workers.engine.cpu import matmul
+from corpusmill_workers.engine.cpu.buffers import allocate
+from corpusmill_workers.engine.cpu.compiling import LOWEST, Array
+from corpusmill_workers.engine.cpu.intrinsics import GROUP, PANEL
+from corpusmill_workers.engine.settings import Scope
+from corpusmill_workers.engine.weights import Linear, Weight
+
+
+class Int8Linear(Linear):
+    def __init__(self, name: str, scope: Scope, values: Tensor, bias: Weight | None) -> None:
+        self.outputs, self.depth = values.shape
+        panels, groups = -(-self.outputs // PANEL), -(-self.depth // GROUP)
+        packed = allocate((panels, groups, PANEL * GROUP), torch.int8)
+        super().__init__(name, scope, packed, bias)
+        self.scales = np.zeros(panels * PANEL, np.float32)
+        self.totals = np.zeros(panels * PANEL, np.int32)
+        self.no_bias = np.zeros(self.outputs, np.float32)
+        self.balance = np.empty(self.depth, np.float32)
+        matmul.pack(values.numpy(), packed.numpy(), self.scales, self.balance)
+        matmul.sum_outputs(packed.numpy(), self.totals)
+
+    def __call__(self, x: Tensor, relu: bool = False) -> Tensor:
+        out = torch.empty(len(x), self.outputs, dtype=torch.float32)
+        mode = matmul.RELU if relu else matmul.STORE
+        matmul.multiply(*self._operands(x), self._bias(), mode, out.numpy())
+        return out
+
+    def add_to(self, residual: Tensor, x: Tensor) -> None:
+        matmul.multiply(*self._operands(x), self._bias(), matmul.ADD, residual.numpy())
+
+    def best(
+        self, x: Tensor, count: int, banned: Tensor, renormalise: bool
+    ) -> tuple[Tensor, Tensor]:
+        bias = np.full(len(self.scales), LOWEST)  # The last panel's padding must never win.
+        bias[: self.outputs] = self._bias()
+        if renormalise:
+            bias[: self.outputs][banned.numpy()] = LOWEST
+        values, ids = np.empty((len(x), count), np.float32), np.empty((len(x), count), np.int64)
+        matmul.best(*self._operands(x), bias, banned.numpy(), values, ids)
+        return torch.from_numpy(values), torch.from_numpy(ids)
+
+    def _operands(self, x: Tensor) -> tuple[Array, ...]:
+        return x.numpy(), self.balance, self.values.numpy(), self.totals, self.scales
+
+    def _bias(self) -> Array:
+        return self.bias.values.numpy() if self.bias else self.no_bias
+
+    def _mask(self, base: Self, key: int, threshold: int) -> None:
+        matmul.mask(base.values.numpy(), self.depth, key, threshold, self.values.numpy())
+        matmul.sum_outputs(self.values.numpy(), self.totals)

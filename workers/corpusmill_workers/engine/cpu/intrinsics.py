@@ -1,0 +1,152 @@
+"""The instructions that numba's vectoriser cannot find by itself, as LLVM IR."""
+
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic
+
+CACHE_LINE = 64
+PANEL = 64  # Output columns whose weights are stored together.
+GROUP = 4  # Consecutive inputs that one instruction multiplies and sums.
+
+
+class Tile(NamedTuple):
+    """The largest block of sums that stays in registers."""
+
+    rows: int
+    vectors: int
+    lanes: int
+
+
+FEATURES = set((config.CPU_FEATURES or get_host_cpu_features()).split(","))
+HAS_INT8 = "+avx2" in FEATURES
+HAS_VNNI = bool({"+avx512vnni", "+avxvnni"} & FEATURES)
+TILE = Tile(6, 4, 16) if "+avx512vnni" in FEATURES else Tile(6 if HAS_VNNI else 4, 2, 8)
+TILE_ROWS = TILE.rows
+# VNNI multiplies unsigned by signed bytes, so its inputs are stored shifted.
+INPUT_SHIFT = 128 if HAS_VNNI else 0
+
+I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+SUMS = ir.VectorType(I32, TILE.lanes)
+BYTES = ir.VectorType(I8, TILE.lanes * GROUP)
+WORDS = ir.VectorType(I16, TILE.lanes * 2)
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _prefetch(builder: Any, pointer: Any) -> None:
+    for_reading, into_second_level, as_data = I32(0), I32(2), I32(1)
+    options = for_reading, into_second_level, as_data
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *options)
+
+
+def _multiply_add(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
+    if HAS_VNNI:
+        name = f"llvm.x86.avx512.vpdpbusd.{TILE.lanes * 32}"
+        return _call(builder, name, SUMS, sums, inputs, weights)
+    # Moving the input's sign to the weight keeps each pair of products within 16 bits.
+    magnitude = _call(builder, "llvm.abs.v32i8", BYTES, inputs, ir.Constant(ir.IntType(1), 0))
+    signed = _call(builder, "llvm.x86.avx2.psign.b", BYTES, weights, inputs)
+    pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", WORDS, magnitude, signed)
+    ones = ir.Constant(WORDS, [1] * WORDS.count)
+    return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", SUMS, pairs, ones))
+
+
+@intrinsic
+def multiply_tile(_: Any, inputs: Any, weights: Any, upcoming: Any, depth: Any, out: Any) -> Any:
+    """out[TILE_ROWS, PANEL] = inputs[TILE_ROWS, depth] @ weights[depth / GROUP, PANEL, GROUP].
+
+    All but `depth` are addresses. The memory at `upcoming` is fetched into cache meanwhile.
+    """
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        inputs, weights, upcoming, depth, out = arguments
+
+        def pointer(kind: Any, address: Any, *terms: tuple[Any, int]) -> Any:
+            for value, factor in terms:
+                address = builder.add(address, builder.mul(value, I64(factor)))
+            return builder.inttoptr(address, kind.as_pointer())
+
+        def broadcast(row: int, group: Any) -> Any:
+            four = builder.load(pointer(I32, inputs, (depth, row), (group, GROUP)), align=1)
+            first = builder.insert_element(SUMS(ir.Undefined), four, I32(0))
+            return builder.bitcast(builder.shuffle_vector(first, first, SUMS(None)), BYTES)
+
+        for column in range(0, PANEL, TILE.vectors * TILE.lanes):
+            places = [I64(column + vector * TILE.lanes) for vector in range(TILE.vectors)]
+            sums = [
+                [cgutils.alloca_once_value(builder, SUMS(None)) for _ in places]
+                for _ in range(TILE.rows)
+            ]
+            with cgutils.for_range(builder, builder.udiv(depth, I64(GROUP))) as loop:
+                if column == 0:
+                    _prefetch(builder, pointer(I8, upcoming, (loop.index, CACHE_LINE)))
+                step = (loop.index, PANEL * GROUP)
+                loaded = [
+                    builder.load(pointer(BYTES, weights, step, (place, GROUP)), align=1)
+                    for place in places
+                ]
+                for row, row_sums in enumerate(sums):
+                    repeated = broadcast(row, loop.index)
+                    for total, vector in zip(row_sums, loaded, strict=True):
+                        updated = _multiply_add(builder, builder.load(total), repeated, vector)
+                        builder.store(updated, total)
+            for row, row_sums in enumerate(sums):
+                for total, place in zip(row_sums, places, strict=True):
+                    target = pointer(SUMS, out, (I64(row * PANEL), 4), (place, 4))
+                    builder.store(builder.load(total), target, align=4)
+
+    return types.void(*[types.int64] * 5), generate
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        _prefetch(builder, builder.inttoptr(arguments[0], I8.as_pointer()))
+
+    return types.void(types.int64), generate
+
+
+@intrinsic
+def widen(_: Any, value: Any) -> Any:
+    """A cache entry as float32. numba has no float16, so those arrive as int16."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        if value == types.float32:
+            return arguments[0]
+        return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
+
+    return types.float32(value), generate
+
+
+@intrinsic
+def to_half(_: Any, value: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.fptrunc(arguments[0], ir.HalfType()), I16)
+
+    return types.int16(types.float32), generate
+
+
+@intrinsic
+def larger(_: Any, first: Any, second: Any) -> Any:
+    """`max`, in the form that LLVM turns into a vector reduction."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _call(builder, "llvm.maxnum.f32", ir.FloatType(), *arguments)
+
+    return types.float32(types.float32, types.float32), generate
+
+
+@intrinsic
+def power_of_two(_: Any, exponent: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        biased = builder.add(builder.fptosi(arguments[0], I32), I32(127))
+        return builder.bitcast(builder.shl(biased, I32(23)), ir.FloatType())
+
+    return types.float32(types.float32), generate

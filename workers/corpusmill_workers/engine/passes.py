@@ -1,0 +1,47 @@
+"""Passes over tokens that are all known in advance: sources, prompts and targets to score."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from corpusmill_workers.engine.backend import Span
+from corpusmill_workers.engine.packing import Packed
+from corpusmill_workers.engine.transformer import Context, Transformer
+
+
+def encode(model: Transformer, sources: Packed, block: slice, cache: Tensor) -> None:
+    """Fill the block's part of the cross-attention cache, which every beam and variant reads."""
+    assert model.encoder
+    backend, row = model.encoder.backend, sources.row[block]
+    slot = torch.arange(len(row), device=row.device)
+    own = Context(
+        cache.new_empty(1, len(row), model.encoder.cache_width),
+        Span(sources.starts[row] - block.start, sources.lengths[row]),
+    )
+    hidden = model.encoder(sources.tokens[block], sources.position[block], slot, own, None)
+    for layer, layer_cache in zip(model.decoder.layers, cache, strict=True):
+        assert layer.source_keys_and_values
+        backend.remember(layer_cache[block], slot, layer.source_keys_and_values(hidden))
+
+
+def read(
+    model: Transformer,
+    known: Packed,
+    cache: Tensor,
+    start: Tensor,
+    stride: int,
+    source: Context | None,
+) -> Iterator[tuple[slice, Tensor]]:
+    """Run the decoder over `known`, filling `cache`; yields each block and its hidden states."""
+    for block in known.blocks(model.decoder.backend.block_tokens):
+        row, position = known.row[block], known.position[block]
+        own = Context(cache, Span(start[row], position + 1, stride))
+        slot = own.span.start + position * stride
+        context = source and select(source, row)
+        yield block, model.decoder(known.tokens[block], position, slot, own, context)
+
+
+def select(source: Context, rows: Tensor | slice) -> Context:
+    span = Span(source.span.start[rows].contiguous(), source.span.length[rows].contiguous())
+    return Context(source.cache, span)
