@@ -1,0 +1,1 @@
+"""Measures diversity and steers it. No torch."""

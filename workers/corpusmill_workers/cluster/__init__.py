@@ -1,0 +1,1 @@
+"""Runs jobs on Celery workers, coordinated by a ledger in Redis. No torch."""

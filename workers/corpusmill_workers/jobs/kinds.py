@@ -1,0 +1,5 @@
+"""Each kind of job, and where its spec is defined."""
+
+KINDS = {
+    "translate": "corpusmill_workers.translate.spec:TranslateSpec",
+}

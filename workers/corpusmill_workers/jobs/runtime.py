@@ -1,0 +1,30 @@
+"""One process's device, and the models that stay on it between chunks."""
+
+import gc
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass
+class Runtime:
+    name: str = "in-process"
+    device: str = "auto"
+    threads: int | None = None
+    max_models: int = 2
+    # A model serves one chunk at a time.
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    _models: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict)
+
+    def resident(self, key: Hashable, load: Callable[[], T]) -> T:
+        if key not in self._models:
+            while len(self._models) >= self.max_models:
+                self._models.popitem(last=False)
+                gc.collect()
+            self._models[key] = load()
+        self._models.move_to_end(key)
+        return self._models[key]

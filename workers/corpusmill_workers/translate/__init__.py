@@ -1,0 +1,1 @@
+"""Diverse back-translation by weight dropout."""
