@@ -1,0 +1,121 @@
+"""What every kind of export does: walk the results, count, and write the rejects and manifest."""
+
+import json
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from corpusmill.corpus import json_lines, open_atomic, sidecar
+from corpusmill.progress import OnProgress, Progress
+from corpusmill.summary import Summary
+from corpusmill_workers import __version__
+from corpusmill_workers.errors import DamagedResultError
+from corpusmill_workers.jobs.coordinator import WINDOW
+from corpusmill_workers.jobs.job import Chunk, StoredJob
+from corpusmill_workers.jobs.records import Json, Record
+from corpusmill_workers.jobs.spec import Settings
+from corpusmill_workers.jobs.status import JobStatus
+
+MANIFEST_FORMAT = 1
+COUNTED = ("job", "state", "rows", "lines", "rejected", "measures")
+
+
+class Sorted(NamedTuple):
+    """One chunk's rows, kept and rejected, and what became of its input lines."""
+
+    kept: list[Json]
+    rejected: list[Json]  # Each has a "reason".
+    lines: Counter[str]
+
+
+class Writer(Protocol):
+    @property
+    def paths(self) -> list[str]: ...
+
+    def write(self, rows: list[Json]) -> None: ...
+
+
+class Exporter(ABC):
+    options_type: ClassVar[type[Settings]]
+
+    def __init__(self, job: StoredJob, **options: Any) -> None:
+        self.job, self.options = job, self.options_type.checked(**options)
+        self.stage = list(job.stages.values())[-1]
+        self.inputs: list[str] = job.about().get("paths", [])
+
+    @abstractmethod
+    def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
+        """Given each finished chunk's number and result, in order."""
+
+    @abstractmethod
+    def open(self, output: str) -> AbstractContextManager[Writer]: ...
+
+    def notes(self, summary: Summary) -> list[str]:
+        return []
+
+    @staticmethod
+    def carried_columns(names: Iterable[str], own: Iterable[str]) -> dict[str, str]:
+        """The output's name for each of the input's other columns, which must not hide ours."""
+        taken, carried = {*own, "reason", "error"}, {}
+        for name in names:
+            carried[name] = name
+            while carried[name] in taken:
+                carried[name] = f"input_{carried[name]}"
+            taken.add(carried[name])
+        return carried
+
+    def rows(self, status: JobStatus, partial: bool) -> Iterator[Json]:
+        return (row for each in self.sort(self._results(status, partial)) for row in each.kept)
+
+    def write(self, output: str, status: JobStatus, partial: bool, progress: OnProgress) -> Summary:
+        summary = Summary(status.job, status.kind, status.state, measures=status.measures)
+        summary.rejects = sidecar(output, "rejects.jsonl")
+        summary.manifest = sidecar(output, "manifest.json")
+        lines, reasons = Counter[str](), Counter[str]()
+        with open_atomic(summary.manifest, self.inputs) as manifest:
+            with open_atomic(summary.rejects, self.inputs) as rejects, self.open(output) as writer:
+                for each in self.sort(self._results(status, partial)):
+                    writer.write(each.kept)
+                    rejects.write(json_lines(each.rejected))
+                    summary.rows += len(each.kept)
+                    lines.update(each.lines)
+                    reasons.update(row["reason"] for row in each.rejected)
+                    progress(Progress("export", lines.total(), status.lines or None))
+            if status.lines > lines.total():
+                lines["not_done"] = status.lines - lines.total()
+            summary.outputs = writer.paths
+            summary.lines, summary.rejected = dict(lines), dict(reasons.most_common())
+            summary.notes = [*self.notes(summary), *status.notes]
+            manifest.write(json.dumps(self._manifest(summary), indent=1).encode() + b"\n")
+        return summary
+
+    def _manifest(self, summary: Summary) -> Json:
+        counts = {name: value for name, value in asdict(summary).items() if name in COUNTED}
+        return {
+            "format": MANIFEST_FORMAT,
+            "corpusmill": __version__,
+            **counts,
+            "spec": self.job.spec.model_dump(mode="json"),
+            "export": self.options.model_dump(mode="json"),
+        }
+
+    def _results(self, status: JobStatus, partial: bool) -> Iterator[tuple[int, Record]]:
+        lost = 0
+        expected = status.chunks_done if status.stage == self.stage.name else 0
+        for number in range(min(self.stage.chunks, expected + WINDOW)):
+            chunk = Chunk(self.stage.name, number)
+            result = self.job.result(chunk)
+            if result is None and number < expected:
+                self.job.raise_flag(f"redo.{chunk}")
+                lost += 1
+            # After one loss, read on only to find the others, so that one resume mends them all.
+            if result and (partial or not lost):
+                yield number, result
+        if lost and not partial:
+            raise DamagedResultError(
+                f"{lost} of the results of job {self.job.id} are torn, altered or missing. "
+                f"`corpusmill resume {self.job.id}` makes them again."
+            )

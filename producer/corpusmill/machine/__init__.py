@@ -1,0 +1,1 @@
+"""Running and checking the services of a cluster on this machine."""

@@ -1,0 +1,132 @@
+"""Turns a back-translation job's results into training pairs."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing
+from functools import cached_property
+
+import orjson
+from pydantic import Field
+
+from corpusmill.corpus import open_pairs
+from corpusmill.exporting import Exporter, Sorted, Writer
+from corpusmill.summary import Summary
+from corpusmill.translation.filters import Original
+from corpusmill_workers.jobs.records import Json, Record
+from corpusmill_workers.jobs.spec import Settings
+from corpusmill_workers.sentences import has_words
+from corpusmill_workers.translate.spec import INPUT, TranslateSpec
+
+COLUMNS: dict[str, type] = {
+    "line": int,
+    "variant": int,
+    "source": str,
+    "target": str,
+    "drop_rate": float,
+}
+
+
+class TranslationOptions(Settings):
+    keep_all: bool = False
+    shard_rows: int | None = Field(None, ge=1)
+
+
+class EarlierLines:
+    """Translations of the lines that come again later, kept on disk for --keep-all."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE lines (text TEXT PRIMARY KEY, result BLOB)")
+
+    def keep(self, text: str, result: object) -> None:
+        values = text.strip(), orjson.dumps(result)
+        self._database.execute("INSERT OR IGNORE INTO lines VALUES (?, ?)", values)
+
+    def find(self, text: str) -> tuple[list[list[str]] | None, float]:
+        query = "SELECT result FROM lines WHERE text = ?"
+        found = self._database.execute(query, (text.strip(),)).fetchone()
+        return orjson.loads(found[0]) if found else (None, 0.0)
+
+    def close(self) -> None:
+        self._database.close()
+
+
+class TranslationExporter(Exporter):
+    options_type = TranslationOptions
+    options: TranslationOptions
+
+    @cached_property
+    def spec(self) -> TranslateSpec:
+        assert isinstance(self.job.spec, TranslateSpec)
+        return self.job.spec
+
+    @cached_property
+    def carried(self) -> dict[str, str]:
+        return self.carried_columns(self.spec.inputs[INPUT].columns, COLUMNS)
+
+    def open(self, output: str) -> AbstractContextManager[Writer]:
+        return open_pairs(
+            output,
+            source_language=self.spec.to_language,
+            target_language=self.spec.from_language,
+            columns=COLUMNS | dict.fromkeys(self.carried.values(), object),
+            inputs=self.inputs,
+            shard_rows=self.options.shard_rows,
+        )
+
+    def notes(self, summary: Summary) -> list[str]:
+        real, synthetic = self.spec.from_language, self.spec.to_language
+        notes = [
+            f"These pairs train a {synthetic}-to-{real} model: {synthetic} is the synthetic side."
+        ]
+        if summary.lines.get("rejected", 0) > summary.lines.get("kept", 0):
+            notes.append("Most lines were rejected. Check the rejects, --from and the model.")
+        return notes
+
+    def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
+        with closing(EarlierLines()) as earlier:
+            for number, result in results:
+                yield self._sort_chunk(self.job.input(INPUT, number), result, earlier)
+
+    def _sort_chunk(self, lines: Record, result: Record, earlier: EarlierLines) -> Sorted:
+        out = Sorted([], [], Counter(kept=0, blank=0, rejected=0))
+        texts, extras = lines.body["texts"], lines.body["extras"]
+        errors, repeats = dict(result.header["errors"]), set(lines.body["repeats"])
+        if self.options.keep_all:
+            for place in lines.body["repeated_later"]:
+                earlier.keep(texts[place], (result.body[place], result.header["drop_rate"]))
+        for place, (text, translations) in enumerate(zip(texts, result.body, strict=True)):
+            if not has_words(text):
+                out.lines["blank"] += 1
+                continue
+            rate = result.header["drop_rate"]
+            if place in repeats and self.options.keep_all:
+                translations, rate = earlier.find(text)
+            row = {"line": lines.header["first_line"] + place, "variant": None, "source": None}
+            row |= {"target": text, "drop_rate": rate}
+            for name, column in self.carried.items():
+                row[column] = extras[name][place] if name in extras else None
+            kept = len(out.kept)
+            if place in errors:
+                out.rejected.append(row | {"reason": "error", "error": errors[place]})
+            elif translations is None:
+                out.rejected.append(row | {"reason": "repeated_line"})
+            elif translations[0][1] == "too_long":
+                out.rejected.append(row | {"reason": "too_long"})
+            else:
+                self._sort_line(row, translations, out)
+            out.lines["kept" if len(out.kept) > kept else "rejected"] += 1
+        return out
+
+    def _sort_line(self, row: Json, translations: list[list[str]], out: Sorted) -> None:
+        original, seen = None if self.options.keep_all else Original(row["target"]), set()
+        for variant, (source, flaw) in enumerate(translations):
+            pair = row | {"variant": variant, "source": source}
+            reason = original and (
+                "duplicate" if source in seen else flaw or original.fault_in(source)
+            )
+            seen.add(source)
+            if reason:
+                pair["reason"] = reason
+            (out.rejected if reason else out.kept).append(pair)
