@@ -11,6 +11,11 @@ from typing import TYPE_CHECKING, Any
 from corpusmill_workers import __version__ as __version__
 
 if TYPE_CHECKING:
+    from corpusmill.correction.api import correct as correct
+    from corpusmill.correction.evaluation import GecScore as GecScore
+    from corpusmill.correction.evaluation import evaluate_gec as evaluate_gec
+    from corpusmill.correction.noise import noise as noise
+    from corpusmill.correction.training import train_gec as train_gec
     from corpusmill.job import Job as Job
     from corpusmill.job import jobs as jobs
     from corpusmill.job import open_job as open_job
@@ -31,6 +36,10 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `corpusmill --help` does not wait for them.
 _MODULES = {
+    "corpusmill.correction.api": ["correct"],
+    "corpusmill.correction.evaluation": ["GecScore", "evaluate_gec"],
+    "corpusmill.correction.noise": ["noise"],
+    "corpusmill.correction.training": ["train_gec"],
     "corpusmill.job": ["Job", "jobs", "open_job"],
     "corpusmill.machine.doctor": ["Check", "diagnose"],
     "corpusmill.machine.local_cluster": ["LocalCluster"],

@@ -2,4 +2,7 @@
 
 EXPORTERS = {
     "translate": "corpusmill.translation.export:TranslationExporter",
+    "correct": "corpusmill.correction.export:CorrectionExporter",
+    "noise": "corpusmill.correction.noise:NoiseExporter",
+    "gec": "corpusmill.correction.model_export:CorrectorExporter",
 }

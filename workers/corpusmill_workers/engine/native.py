@@ -5,7 +5,7 @@ from queue import SimpleQueue
 
 import torch
 
-from corpusmill_workers.engine import passes
+from corpusmill_workers.engine import drafting, passes
 from corpusmill_workers.engine.backend import Backend, Span
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.decoding import Batch, Lane
@@ -91,6 +91,45 @@ class Engine:
         for rows in self._batches(slots, self.backend.max_rows, 1):
             shrink_on_exhaustion(run, rows, self._drop_buffers)
         return totals.tolist()
+
+    def revise(
+        self,
+        inputs: Sequence[Tokens],
+        drafts: Sequence[Tokens],
+        screen: drafting.Screen | None = None,
+    ) -> list[drafting.Revision | None]:
+        """Greedy decoding, which is quicker where the outputs resemble `drafts`.
+
+        `screen` sees the encoder's states, and the inputs that it turns away get None.
+        """
+        self._check_lengths(inputs)
+        limits = [min(output_limit(len(ids), Search()), self.max_length - 1) for ids in inputs]
+        revisions: dict[int, drafting.Revision] = {}
+
+        def in_lane(rows: Sequence[int]) -> None:
+            sentences = [drafting.Draft(row, inputs[row], drafts[row], limits[row]) for row in rows]
+            revisions.update(drafting.revise(self.model, self.rules, sentences, screen))
+
+        def run(rows: Sequence[int]) -> None:
+            shards = self._shards(len(rows), self.backend.lanes)
+            self.backend.map(in_lane, [(rows[part],) for part in shards])
+
+        slots = [len(ids) + limit for ids, limit in zip(inputs, limits, strict=True)]
+        for rows in self._batches(slots, self.backend.max_rows, self.backend.lanes):
+            shrink_on_exhaustion(run, rows, self._drop_buffers)
+        return [revisions.get(row) for row in range(len(inputs))]
+
+    def encoder_states(self, inputs: Sequence[Tokens]) -> list[torch.Tensor]:
+        """For each input, a row for each token, in bf16 on the host."""
+        self._check_lengths(inputs)
+        packed = Packed(inputs, self.backend.device)
+
+        def in_lane(block: slice) -> torch.Tensor:
+            return passes.encoder_states(self.model, packed, block).to("cpu", torch.bfloat16)
+
+        blocks = [(block,) for block in packed.blocks(self.backend.block_tokens)]
+        states = self.backend.map(in_lane, blocks)
+        return list(torch.cat(states).split(packed.lengths.tolist())) if states else []
 
     def _score(
         self, known: list[list[int]], given: list[int], source: Context | None

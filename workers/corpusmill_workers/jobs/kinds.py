@@ -2,4 +2,7 @@
 
 KINDS = {
     "translate": "corpusmill_workers.translate.spec:TranslateSpec",
+    "correct": "corpusmill_workers.gec.specs:CorrectSpec",
+    "noise": "corpusmill_workers.gec.specs:NoiseSpec",
+    "gec": "corpusmill_workers.gec.specs:TrainGecSpec",
 }

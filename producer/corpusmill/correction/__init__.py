@@ -1,0 +1,1 @@
+"""Correcting text, making errors, training a corrector and scoring one."""

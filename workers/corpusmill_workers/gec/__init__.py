@@ -1,0 +1,1 @@
+"""Unsupervised grammatical error correction."""

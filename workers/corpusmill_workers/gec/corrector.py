@@ -1,0 +1,79 @@
+"""Lines of text in, the edits that they need out."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from torch import Tensor
+
+from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.settings import Precision
+from corpusmill_workers.gec.critic import FixerCritic, load_critic
+from corpusmill_workers.gec.edits import Edit, EditFinder, Rewriting
+from corpusmill_workers.gec.folder import CorrectorSettings
+from corpusmill_workers.gec.rewriter import Rewriter
+from corpusmill_workers.gec.words import split_sentences, written
+from corpusmill_workers.training.device import Device
+
+
+class Verdict(NamedTuple):
+    """On one sentence."""
+
+    edits: list[Edit]  # With offsets into its line.
+    suspicion: float  # The critic's; 1 if there is none.
+    probability: float  # Of the fixer's whole output; 0 if there is none.
+
+
+class Corrector:
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        settings: CorrectorSettings,
+        device: str = "auto",
+        precision: Precision = "auto",
+        threads: int | None = None,
+        use_critic: bool = True,
+    ) -> None:
+        self.settings = settings
+        self.fixer = Rewriter(checkpoint, device, precision, threads, settings.prefix)
+        self.critic = None
+        if use_critic:
+            self.critic = load_critic(checkpoint, self.fixer, Device.claim(device, threads))
+
+    def examine(
+        self, lines: Sequence[str], language: str, tokenised: bool = False
+    ) -> list[list[Verdict]]:
+        """For each line, a verdict on each sentence. Edits of any confidence are included."""
+        sentences = [
+            (number, words)
+            for number, line in enumerate(lines)
+            for words in split_sentences(line, language, self.settings.longest_sentence)
+        ]
+        texts = [written(words) for _, words in sentences]
+        finder = EditFinder(language, tokenised, self.fixer.is_foreign)
+        verdicts: list[list[Verdict]] = [[] for _ in lines]
+        results = zip(sentences, texts, *self._rewrite(texts), strict=True)
+        for (number, words), text, rewriting, suspicion in results:
+            edits = []
+            if rewriting and rewriting.text != text:
+                edits = list(finder.find(lines[number], words, rewriting))
+            probability = math.exp(rewriting.log_probability) if rewriting else 0
+            verdicts[number].append(Verdict(edits, suspicion, probability))
+        return verdicts
+
+    def _rewrite(self, texts: list[str]) -> tuple[list[Rewriting | None], list[float]]:
+        critic, least = self.critic, self.settings.min_suspicion
+        suspicions = [1.0] * len(texts)
+        if isinstance(critic, FixerCritic):
+
+            def screen(numbers: list[int], states: Tensor, lengths: Tensor) -> list[bool]:
+                for number, each in zip(numbers, critic.judge_packed(states, lengths), strict=True):
+                    suspicions[number] = each
+                return [suspicions[number] >= least for number in numbers]
+
+            return self.fixer.rewrite(texts, screen), suspicions
+        if critic:
+            suspicions = critic.suspicions(texts)
+        suspects = [number for number, each in enumerate(suspicions) if each >= least]
+        found = dict(zip(suspects, self.fixer.rewrite([texts[at] for at in suspects]), strict=True))
+        return [found.get(number) for number in range(len(texts))], suspicions

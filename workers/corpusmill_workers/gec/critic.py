@@ -1,0 +1,159 @@
+"""Says how likely a sentence is to hold an error.
+
+By default the critic reads the states of its fixer's encoder, so a sentence that it passes costs
+a third of a decoding and one that it stops costs nothing more. It can have an encoder of its own.
+"""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.errors import ModelError
+from corpusmill_workers.gec.folder import CRITIC_SETTINGS, CRITIC_WEIGHTS
+from corpusmill_workers.gec.rewriter import Rewriter
+from corpusmill_workers.training.batching import length_batches, padded
+from corpusmill_workers.training.device import Device
+
+FORMAT = 1
+HIDDEN_WIDTH = 128
+BATCH_TOKENS = 4096
+LONGEST = 256
+
+
+class Critic(nn.Module, ABC):
+    mask_token: int
+
+    def __init__(self, width: int, device: Device) -> None:
+        super().__init__()
+        self.device = device
+        self.head = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, HIDDEN_WIDTH),
+            nn.ReLU(),
+            nn.Linear(HIDDEN_WIDTH, 1),
+        )
+
+    @abstractmethod
+    def tokens(self, texts: Sequence[str]) -> list[list[int]]: ...
+
+    @abstractmethod
+    def prepare(self, tokens: list[list[int]]) -> list[Tensor]:
+        """All the work on each sentence that training cannot change."""
+
+    def _states(self, prepared: Tensor, mask: Tensor) -> Tensor:
+        return prepared.float()
+
+    def _settings(self) -> dict[str, Any]:
+        return {}
+
+    def forward(self, prepared: Sequence[Tensor]) -> Tensor:
+        """The log-odds of an error. One suspect token is enough."""
+        values, mask = padded(prepared, self.device.place)
+        scores = self.head(self._states(values, mask))[..., 0].float()
+        return scores.masked_fill(~mask, -torch.inf).logsumexp(1)
+
+    @torch.no_grad()
+    def judge(self, prepared: Sequence[Tensor]) -> Tensor:
+        chances = torch.zeros(len(prepared))
+        for batch in length_batches(list(map(len, prepared)), BATCH_TOKENS):
+            with self.device.mixed_precision():
+                chances[batch] = self([prepared[index] for index in batch]).sigmoid().cpu()
+        return chances
+
+    def suspicions(self, texts: Sequence[str]) -> list[float]:
+        return self.judge(self.prepare(self.tokens(texts))).tolist()
+
+    def save(self, folder: Path) -> None:
+        save_file(self.state_dict(), folder / CRITIC_WEIGHTS)
+        (folder / CRITIC_SETTINGS).write_text(json.dumps({"format": FORMAT} | self._settings()))
+
+
+class FixerCritic(Critic):
+    def __init__(self, fixer: Rewriter, device: Device) -> None:
+        if (engine := fixer.drafting_engine) is None:
+            raise ModelError("This model's critic cannot read it. Use --no-critic.")
+        super().__init__(engine.model.decoder.embedding.values.shape[1], device)
+        self._fixer, self._engine = fixer, engine
+        named = {name: token for token, name in fixer.tokenizer.special.items()}
+        masks = [named[name] for name in ("<mask>", "[MASK]", "<extra_id_0>") if name in named]
+        self.mask_token = masks[0] if masks else fixer.tokenizer.unknown or 0
+
+    def tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._fixer.tokens(texts)
+
+    def prepare(self, tokens: list[list[int]]) -> list[Tensor]:
+        return self._engine.encoder_states(tokens)
+
+    @torch.no_grad()
+    def judge_packed(self, states: Tensor, lengths: Tensor) -> list[float]:
+        """From the states of several sentences laid end to end, as the engine has them."""
+        odds = self.head(states.float())[:, 0].double().exp()
+        totals = torch.segment_reduce(odds, "sum", lengths=lengths)
+        return (1 - 1 / (1 + totals)).tolist()
+
+
+class EncoderCritic(Critic):
+    def __init__(self, encoder: Any, tokenizer: Tokenizer, mask_token: int, device: Device) -> None:
+        super().__init__(encoder.config.hidden_size, device)
+        self.encoder, self._tokenizer, self.mask_token = encoder, tokenizer, mask_token
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(min(LONGEST, encoder.config.max_position_embeddings - 2))
+        tokenizer.encode_special_tokens = True
+
+    @classmethod
+    def pretrained(cls, folder: Path, device: Device) -> Self:
+        from transformers import AutoModel, AutoTokenizer
+
+        from corpusmill_workers.training.pretrained import load_pretrained
+
+        encoder = load_pretrained(AutoModel, folder, dtype=torch.float32)
+        encoder.get_input_embeddings().requires_grad_(False)
+        tokenizer = load_pretrained(AutoTokenizer, folder)
+        return cls(encoder, tokenizer.backend_tokenizer, tokenizer.mask_token_id, device)
+
+    @classmethod
+    def blank(cls, settings: dict[str, Any], device: Device) -> Self:
+        from transformers import AutoConfig, AutoModel
+
+        encoder = AutoModel.from_config(AutoConfig.for_model(**settings["encoder"]))
+        return cls(encoder, Tokenizer.from_str(settings["tokenizer"]), settings["mask"], device)
+
+    def tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        return [each.ids for each in self._tokenizer.encode_batch_fast(list(texts))]
+
+    def prepare(self, tokens: list[list[int]]) -> list[Tensor]:
+        return list(map(torch.tensor, tokens))
+
+    def _states(self, prepared: Tensor, mask: Tensor) -> Tensor:
+        return self.encoder(prepared, attention_mask=mask).last_hidden_state
+
+    def _settings(self) -> dict[str, Any]:
+        config = self.encoder.config.to_dict()
+        config.pop("_name_or_path", None)
+        return {"encoder": config, "tokenizer": self._tokenizer.to_str(), "mask": self.mask_token}
+
+
+def load_critic(checkpoint: Checkpoint, fixer: Rewriter, device: Device) -> Critic | None:
+    if not (settings := checkpoint.settings(CRITIC_SETTINGS)):
+        return None
+    if settings.get("format") != FORMAT:
+        raise ModelError(f"The critic in {checkpoint.folder} is of a later format. Upgrade.")
+    own = "encoder" in settings
+    critic = EncoderCritic.blank(settings, device) if own else FixerCritic(fixer, device)
+    try:
+        critic.load_state_dict(load_file(checkpoint.folder / CRITIC_WEIGHTS))
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise ModelError(
+            f"{CRITIC_WEIGHTS} in {checkpoint.folder} is missing, damaged or another model's. "
+            "Export the model again, or use --no-critic."
+        ) from error
+    return critic.to(device.place).eval()

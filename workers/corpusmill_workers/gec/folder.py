@@ -1,0 +1,39 @@
+"""What a corrector's folder holds besides the Hugging Face model."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, ValidationError
+
+from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.errors import ModelError
+from corpusmill_workers.jobs.spec import Settings
+
+SETTINGS = "corrector.json"
+CRITIC_SETTINGS = "critic.json"
+CRITIC_WEIGHTS = "critic.safetensors"
+CARD = "README.md"
+
+
+class CorrectorSettings(Settings):
+    """The defaults suit a corrector that was made elsewhere."""
+
+    format: Literal[1] = 1
+    language: str | None = None
+    prefix: str = ""
+    longest_sentence: int = Field(80, ge=8)  # In words; a longer one is corrected in parts.
+    min_confidence: float = Field(0, ge=0, le=1)  # Of an edit that is applied.
+    min_suspicion: float = Field(0, ge=0, le=1)  # Of a sentence that the fixer is shown.
+
+    @classmethod
+    def read(cls, checkpoint: Checkpoint) -> Self:
+        try:
+            return cls(**checkpoint.settings(SETTINGS))
+        except ValidationError as error:
+            raise ModelError(
+                f"This corpusmill does not understand {checkpoint.folder / SETTINGS} "
+                f"(its {error.errors()[0]['loc'][0]}). Upgrade corpusmill, or mend the file."
+            ) from None
+
+    def write(self, folder: Path) -> None:
+        (folder / SETTINGS).write_text(self.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,1 @@
+"""Synthetic errors in clean text."""

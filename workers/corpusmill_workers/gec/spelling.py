@@ -1,0 +1,28 @@
+"""How alike two words are: in letters, or in the pinyin that Chinese is typed in."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Literal
+
+from rapidfuzz.distance import Levenshtein
+
+from corpusmill_workers.errors import UsageError
+
+Spelling = Literal["letters", "pinyin"]
+
+
+def distance(first: str, second: str) -> int:
+    return Levenshtein.distance(first, second)
+
+
+@cache
+def speller(spelling: Spelling) -> Callable[[str], str]:
+    if spelling == "letters":
+        return str.lower
+    try:
+        from pypinyin import lazy_pinyin
+    except ImportError as error:
+        raise UsageError(
+            "Noise for this language needs pypinyin. Install it: pip install 'corpusmill[gec]'."
+        ) from error
+    return cache(lambda word: "".join(lazy_pinyin(word)))

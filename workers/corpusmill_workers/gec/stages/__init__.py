@@ -1,0 +1,1 @@
+"""The handlers of the `noise`, `correct` and `train gec` jobs."""

@@ -1,0 +1,64 @@
+"""Calibrates and scores each round's corrector, and keeps the best."""
+
+import logging
+from functools import cache
+
+import orjson
+
+from corpusmill_workers.gec.calibration import Examined, Thresholds, calibrate
+from corpusmill_workers.gec.card import model_card
+from corpusmill_workers.gec.folder import CARD
+from corpusmill_workers.gec.scoring import Counts, Reference, Scorer
+from corpusmill_workers.gec.specs import DEV
+from corpusmill_workers.gec.stages.results import input_lines, made_folder, result
+from corpusmill_workers.gec.stages.training_task import TrainingTask
+from corpusmill_workers.jobs.execution import Result, Task
+
+logger = logging.getLogger(__name__)
+
+
+def score(task: Task) -> Result:
+    """The body has the round's thresholds and figures."""
+    step = TrainingTask(task)
+    corrector, code = step.corrector(f"critic-{step.round}"), step.language.code
+    held_out = result(step.job, "survey").body["held_out"]
+    clean, figures = Examined(held_out, corrector.examine(held_out, code)), {}
+    if DEV in step.spec.inputs:
+        references = [Reference(*orjson.loads(line)) for line in input_lines(step.job, DEV)]
+        scorer, sources = Scorer(references, code), [each.source for each in references]
+        dev = Examined(sources, corrector.examine(sources, code, scorer.tokenised))
+
+        @cache
+        def on_dev(thresholds: Thresholds) -> Counts:
+            return scorer.score(dev.corrected(thresholds), scorer.tokenised)
+
+        thresholds = calibrate(clean, on_dev)
+        figures = on_dev(thresholds).measures()
+        figures["greedy_f0.5"] = round(on_dev(Thresholds()).f_half, 2)
+    else:
+        thresholds = calibrate(clean, None)
+    figures |= {"clean_unchanged": round(clean.unchanged(thresholds), 1), **thresholds._asdict()}
+    logger.info("round %d: %s", step.round, ", ".join(f"{k} {v:g}" for k, v in figures.items()))
+    return Result(figures, 1, {})
+
+
+def best_round(step: TrainingTask, last: int) -> int:
+    """By the dev set; the latest if there is none, or if they tie."""
+    scores = (result(step.job, f"score-{number}").body for number in range(last + 1))
+    return max((each.get("f0.5", 0), number) for number, each in enumerate(scores))[1]
+
+
+def choose(task: Task) -> Result:
+    """The body has each round's figures, and the number of the one that is kept."""
+    step = TrainingTask(task)
+    kept = best_round(step, step.spec.last_round)
+    rounds = [
+        {"pairs": result(step.job, f"fixer-{number}").header["rows"]}
+        | result(step.job, f"score-{number}").body
+        for number in range(step.spec.last_round + 1)
+    ]
+    thresholds = {name: rounds[kept][name] for name in Thresholds._fields}
+    with step.new_folder(made_folder(step.job, f"critic-{kept}")) as folder:
+        step.settings.model_copy(update=thresholds).write(folder)
+        (folder / CARD).write_text(model_card(step.spec, rounds, kept), "utf-8")
+        return Result({"rounds": rounds, "kept": kept}, 1, {"model": step.keep(folder)})

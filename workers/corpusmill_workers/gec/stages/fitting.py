@@ -1,0 +1,157 @@
+"""The stages of the `train` queue: each fits one model, and leaves it in the store."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+
+import orjson
+import torch
+
+from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.errors import InputError
+from corpusmill_workers.gec.critic import Critic, EncoderCritic, FixerCritic
+from corpusmill_workers.gec.critic_training import fit_critic
+from corpusmill_workers.gec.specs import LABELLED
+from corpusmill_workers.gec.stages.choosing import best_round
+from corpusmill_workers.gec.stages.results import bodies, input_lines, made_folder, rows
+from corpusmill_workers.gec.stages.training_task import TrainingTask
+from corpusmill_workers.gec.words import split_words, written
+from corpusmill_workers.jobs.execution import Result, Task
+from corpusmill_workers.jobs.models import fetch
+from corpusmill_workers.training.checkpoints import Checkpoints
+from corpusmill_workers.training.device import Device
+from corpusmill_workers.training.from_encoder import build_from_bert
+from corpusmill_workers.training.seq2seq import fit_pairs
+from corpusmill_workers.training.trainer import Trainer
+
+Pairs = Sequence[tuple[str, str]]
+
+T5_RATE, USUAL_RATE = 7e-4, 1e-4  # T5's weights are larger than other models'.
+LATER_RATE = 0.4  # Of the first fixer's, for those that go on from it.
+CONFIDENT = 0.9  # The probability of an output that labels its sentence.
+FEWEST_BREAKER_PAIRS = 10
+COPYING_SAMPLE = 1000
+LABELLED_EPOCHS = 2
+
+
+def first_fixer(task: Task) -> Result:
+    step = TrainingTask(task)
+    pairs, base = rows(step.job, "noise-0"), fetch(step.spec.model, step.job.store)
+    if not pairs:
+        raise InputError("--clean holds no sentences of three words or more. Check --column.")
+    if Checkpoint(base).model_type != "bert":
+        return _fit(step, base, pairs)
+    with step.new_folder() as built:
+        sample = step.rng.sample(pairs, min(len(pairs), COPYING_SAMPLE))
+        Device.claim(step.runtime.device, step.runtime.threads)
+        build_from_bert(base, [clean for _, clean in sample], step.plan.bert_layers, built)
+        return _fit(step, built, pairs)
+
+
+def breaker(task: Task) -> Result:
+    step = TrainingTask(task)
+    pairs = [(fixed, bad) for bad, fixed in _fixed(step)]
+    if len(pairs) < FEWEST_BREAKER_PAIRS:
+        return Result(None, 0, {})
+    return _fit(step, made_folder(step.job, f"fixer-{step.round - 1}"), pairs)
+
+
+def next_fixer(task: Task) -> Result:
+    """Synthetic pairs stay in the mix, or the kinds of error that the fixer misses would fade."""
+    step = TrainingTask(task)
+    pairs = [
+        *_fixed(step),
+        *rows(step.job, f"break-{step.round}"),
+        *rows(step.job, f"noise-{step.round}"),
+    ]
+    return _fit(step, made_folder(step.job, f"fixer-{step.round - 1}"), pairs, LATER_RATE)
+
+
+def labelled_fixer(task: Task) -> Result:
+    step = TrainingTask(task)
+
+    def as_written(text: str) -> str:
+        return written(split_words(text, step.language.code))
+
+    pairs = [
+        (as_written(source), as_written(correction))
+        for source, corrections, _ in map(orjson.loads, input_lines(step.job, LABELLED))
+        for correction in corrections
+    ]
+    base = made_folder(step.job, f"fixer-{best_round(step, step.plan.rounds)}")
+    return _fit(step, base, pairs, LATER_RATE, LABELLED_EPOCHS)
+
+
+def critic(task: Task) -> Result:
+    """The model that it leaves is the round's fixer with the critic beside it."""
+    step = TrainingTask(task)
+    fixer, most = f"fixer-{step.round}", step.plan.critic_sentences
+    labelled = rows(step.job, f"label-{step.round}")
+    labelled = step.rng.sample(labelled, min(most, len(labelled)))
+    confident = {text: fixed != text for text, fixed, chance in labelled if chance > CONFIDENT}
+    # Synthetic pairs show both classes even where the fixer is seldom sure.
+    pairs = rows(step.job, f"noise-{step.round}")
+    labels = {}
+    for spoiled, clean in step.rng.sample(pairs, min(most // 2, len(pairs))):
+        labels |= {spoiled: True, clean: False}
+
+    with _trainer(step) as trainer, step.new_folder(made_folder(step.job, fixer)) as folder:
+        model: Critic
+        with torch.random.fork_rng():
+            torch.manual_seed(step.seed)
+            if step.spec.critic:
+                base = fetch(step.spec.critic, step.job.store)
+                model, rate, epochs = EncoderCritic.pretrained(base, trainer.device), 5e-5, 2
+            else:
+                model, rate, epochs = (
+                    FixerCritic(step.corrector(fixer).fixer, trainer.device),
+                    2e-3,
+                    3,
+                )
+        losses = fit_critic(
+            trainer,
+            model.to(trainer.device.place),
+            labels | confident,
+            [text for text, _, _ in labelled],
+            mask_ratio=step.language.mask_ratio,
+            learning_rate=rate,
+            epochs=epochs,
+        )
+        model.save(folder)
+        counts = {"unlabelled": len(labelled), "confident": len(confident)}
+        return Result(None, len(labelled), counts | _outcome(step, folder, losses))
+
+
+def _fixed(step: TrainingTask) -> Pairs:
+    return [pair for body in bodies(step.job, f"fix-{step.round}") for pair in body["fixed"]]
+
+
+def _fit(step: TrainingTask, base: Path, pairs: Pairs, pace: float = 1, epochs: int = 1) -> Result:
+    usual = T5_RATE if "t5" in Checkpoint(base).model_type else USUAL_RATE
+    with _trainer(step) as trainer, step.new_folder() as folder:
+        losses = fit_pairs(
+            trainer,
+            base,
+            pairs,
+            folder,
+            learning_rate=pace * (step.plan.learning_rate or usual),
+            batch_tokens=step.plan.batch_tokens,
+            epochs=epochs,
+        )
+        return Result(None, len(pairs), _outcome(step, folder, losses))
+
+
+@contextmanager
+def _trainer(step: TrainingTask) -> Iterator[Trainer]:
+    """Its checkpoints outlive a failure, and go once the model is in the store."""
+    checkpoints = Checkpoints(step.job.store, step.job.key("checkpoints", step.chunk.stage))
+    device = Device.claim(step.runtime.device, step.runtime.threads)
+    yield Trainer(step.chunk.stage, device, step.seed, checkpoints)
+    checkpoints.clear()
+
+
+def _outcome(step: TrainingTask, folder: Path, losses: list[float]) -> dict[str, object]:
+    tenth, losses = len(losses) // 10 + 1, losses or [0]
+    ends = {"first_loss": fmean(losses[:tenth]), "last_loss": fmean(losses[-tenth:])}
+    return {"model": step.keep(folder), "steps": len(losses), **ends}

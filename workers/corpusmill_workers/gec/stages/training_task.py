@@ -1,0 +1,74 @@
+"""A chunk of a `train gec` job, with what every one of them needs to know."""
+
+import random
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.randomness import derive_key
+from corpusmill_workers.gec.folder import CorrectorSettings
+from corpusmill_workers.gec.specs import UNLABELLED, NoisingSpec, TrainGecSpec
+from corpusmill_workers.gec.stages.results import made_model
+from corpusmill_workers.gec.words import split_sentences, written
+from corpusmill_workers.jobs.execution import Task
+from corpusmill_workers.jobs.models import fetch, put_files
+
+if TYPE_CHECKING:
+    from corpusmill_workers.gec.corrector import Corrector
+
+HELD_OUT_PER_CENT = 4
+FEWEST_WORDS = 3
+
+
+def role(line: str, spec: TrainGecSpec) -> Literal["held out", "noised", "unlabelled"]:
+    """Of a clean line. It depends on the text, so that repeats share one."""
+    draw = derive_key(line) % 100
+    if draw < HELD_OUT_PER_CENT:
+        return "held out"
+    return "noised" if UNLABELLED in spec.inputs or draw % 2 else "unlabelled"
+
+
+def sentences_in(line: str, spec: NoisingSpec) -> list[str]:
+    """As a model will see them."""
+    found = split_sentences(line, spec.language.code, spec.language.longest_sentence)
+    return [written(words) for words in found if len(words) >= FEWEST_WORDS]
+
+
+class TrainingTask:
+    def __init__(self, task: Task) -> None:
+        assert isinstance(task.job.spec, TrainGecSpec)
+        self.job, self.spec, self.runtime = task.job, task.job.spec, task.runtime
+        self.chunk, self.plan, self.language = task.chunk, self.spec.plan, self.spec.language
+        self.round = int(task.chunk.stage.partition("-")[2] or self.spec.last_round)
+        self.seed = derive_key(self.spec.seed, *task.chunk)
+        self.rng = random.Random(self.seed)
+        self.settings = CorrectorSettings(
+            language=self.language.code, longest_sentence=self.language.longest_sentence
+        )
+
+    def corrector(self, stage: str) -> "Corrector":
+        """The model that a stage made, with its critic if it has one."""
+        from corpusmill_workers.gec.corrector import Corrector
+
+        model, runtime = made_model(self.job, stage), self.runtime
+
+        def load() -> Corrector:
+            checkpoint = Checkpoint(fetch(model, self.job.store))
+            return Corrector(checkpoint, self.settings, runtime.device, "auto", runtime.threads)
+
+        return runtime.resident((Corrector, model, self.settings), load)
+
+    @contextmanager
+    def new_folder(self, copy_of: Path | None = None) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(prefix="corpusmill-") as scratch:
+            if copy_of:
+                shutil.copytree(copy_of, scratch, dirs_exist_ok=True)
+            yield Path(scratch)
+
+    def keep(self, folder: Path) -> str:
+        """Put a model into the store; returns its revision."""
+        return put_files(self.job.store, folder, sorted(folder.iterdir())).revision

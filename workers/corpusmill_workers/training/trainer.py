@@ -1,0 +1,101 @@
+"""The training loop: AdamW, a warm-up and a linear decay, mixed precision and checkpoints."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from statistics import fmean
+from typing import Self, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from corpusmill_workers.engine.randomness import derive_key
+from corpusmill_workers.errors import CorpusmillError
+from corpusmill_workers.training.checkpoints import Checkpoints
+from corpusmill_workers.training.device import Device
+
+logger = logging.getLogger(__name__)
+
+Batch = TypeVar("Batch")
+WARM_UP = 0.05  # Of the steps.
+GREATEST_GRADIENT_NORM = 1.0
+LOG_SECONDS = 30
+
+
+class DivergedError(CorpusmillError):
+    """The loss is no longer a number."""
+
+
+@dataclass(frozen=True)
+class Trainer:
+    name: str
+    device: Device
+    seed: int = 0
+    checkpoints: Checkpoints | None = None
+
+    def epoch(self, number: int) -> Self:
+        """For one of several fits of the same model, each with checkpoints of its own."""
+        own = self.checkpoints
+        own = own and replace(own, folder=f"{own.folder}/epoch-{number}")
+        return replace(self, name=f"{self.name}, epoch {number + 1}", checkpoints=own)
+
+    def fit(
+        self,
+        model: nn.Module,
+        batches: Sequence[Batch],
+        loss_of: Callable[[Batch], Tensor],
+        learning_rate: float,
+    ) -> list[float]:
+        """One step for each batch; returns each step's loss. A resumed fit ends the same."""
+        trained = {name: each for name, each in model.named_parameters() if each.requires_grad}
+        optimiser = torch.optim.AdamW(
+            trained.values(), betas=(0.9, 0.98), weight_decay=0, fused=True
+        )
+        losses: list[float] = []
+        if state := self.checkpoints and self.checkpoints.latest():
+            model.load_state_dict(state["weights"], strict=False)
+            optimiser.load_state_dict(state["optimiser"])
+            losses = state["losses"]
+            logger.info("%s: resuming from step %d", self.name, len(losses))
+        model.train()
+        began = saved = logged = time.monotonic()
+        first = reported = len(losses)
+        with torch.random.fork_rng():
+            for step in range(first, len(batches)):
+                torch.manual_seed(derive_key(self.seed, self.name, step))
+                optimiser.param_groups[0]["lr"] = learning_rate * rate_at(step, len(batches))
+                with self.device.mixed_precision():
+                    loss = loss_of(batches[step])
+                if not loss.isfinite():
+                    raise DivergedError(
+                        f"Training {self.name} diverged at step {step}. Lower --learning-rate."
+                    )
+                loss.backward()
+                nn.utils.clip_grad_norm_(trained.values(), GREATEST_GRADIENT_NORM)
+                optimiser.step()
+                optimiser.zero_grad()
+                losses.append(loss.item())
+
+                now, done = time.monotonic(), step + 1
+                if now - logged >= LOG_SECONDS:
+                    left = (len(batches) - done) * (now - began) / (done - first)
+                    self._report(done, len(batches), fmean(losses[reported:]), left)
+                    logged, reported = now, done
+                if self.checkpoints and now - saved >= self.checkpoints.seconds:
+                    state = {"weights": trained, "optimiser": optimiser.state_dict()}
+                    self.checkpoints.save(done, state | {"losses": losses})
+                    saved = time.monotonic()
+        model.eval()
+        return losses
+
+    def _report(self, done: int, steps: int, loss: float, seconds_left: float) -> None:
+        left = timedelta(seconds=round(seconds_left))
+        logger.info("%s: step %d/%d, loss %.4f, %s left", self.name, done, steps, loss, left)
+
+
+def rate_at(step: int, steps: int) -> float:
+    """The share of the peak learning rate."""
+    rising = max(1, round(WARM_UP * steps))
+    return min((step + 1) / rising, (steps - step) / (steps - rising + 1))
