@@ -81,12 +81,12 @@ class Job:
 
     def delete(self) -> None:
         """Remove its chunks from the store, and any model copied there for it alone."""
-        store, models = self._stored.store, set(self._stored.spec.models())
+        store, models = self._stored.store, self._stored.models()
         self._stored.delete()
         with suppress(StoreError):  # A job that cannot be read may need any of them.
-            used = {model for other in _stored_jobs(store) for model in other.spec.models()}
-            for model in models - used:
-                store.remove(f"models/{model.revision}")
+            used = {model for other in _stored_jobs(store) for model in other.models()}
+            for revision in models - used:
+                store.remove(f"models/{revision}")
 
     def rows(self, *, partial: bool = False, **options: Any) -> Iterator[dict[str, Any]]:
         """The rows that `export` would write as JSONL, with the same options."""

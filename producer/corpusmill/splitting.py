@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from corpusmill_workers.jobs.spec import Chunking, Input
 Source = str | os.PathLike[str] | Sequence[os.PathLike[str]] | Iterable[str]
 
 MAX_LINE_CHARACTERS = 1 << 20
+SAMPLE_LINES = 1000
 
 
 class Files(list[str]):
@@ -42,11 +44,13 @@ class ScannedCorpus:
         self._batches, self._chunking = batches, chunking
         self._repeats, self._progress = repeats, progress
         self._digests = bytearray()  # Sixteen bytes for each chunk.
+        self.sample: list[str] = []  # The first lines that are not blank, for early checks.
         lines, columns = 0, dict[str, None]()
         for body in self._chunks():
             self._digests += _digest(body)
             columns |= dict.fromkeys(body["extras"])
             lines += len(body["texts"])
+            self.sample += islice(filter(str.strip, body["texts"]), SAMPLE_LINES - len(self.sample))
             if repeats:
                 repeats.add(body["texts"])
             progress(Progress("read", lines, None))

@@ -83,7 +83,7 @@ def test_an_outputs_log_probability_is_its_forced_score(search):
     folder = downloaded(T5_SMALL)
     texts = [f"translate English to French: {each}" for each in SENTENCES]
     sources = AutoTokenizer.from_pretrained(folder)(texts).input_ids
-    engine = load_engine(Checkpoint(folder), "cpu", "auto")
+    engine = load_engine(Checkpoint(folder), "cpu", "fp32")
     [outputs] = engine.generate(sources, search)
     scores = engine.score(sources, [output.tokens for output in outputs])
     assert [output.log_probability for output in outputs] == pytest.approx(scores, abs=2e-3)

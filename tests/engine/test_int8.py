@@ -8,7 +8,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill_workers.engine.cpu.int8 import Int8Linear
+from corpusmill_workers.engine.cpu.int8 import Int8Head, Int8Linear
 from corpusmill_workers.engine.cpu.intrinsics import HAS_INT8
 from corpusmill_workers.engine.settings import Variant
 from corpusmill_workers.engine.weights import Linear, Weight
@@ -33,21 +33,21 @@ def test_products_are_close_to_fp32_under_the_same_mask(rows, depth, outputs, se
     exact, rounded = masked = copy.deepcopy(bases)
     for layer, base in zip(masked, bases, strict=True):
         layer.become(base, Variant(0.3, seed))
-    torch.testing.assert_close(rounded(x, relu=True), exact(x, relu=True), atol=0.08, rtol=0)
+    torch.testing.assert_close(rounded(x, relu=True), exact(x, relu=True), atol=0.1, rtol=0)
     residual = torch.ones(rows, outputs)
     rounded.add_to(residual, x)
-    torch.testing.assert_close(residual, 1 + exact(x), atol=0.08, rtol=0)
+    torch.testing.assert_close(residual, 1 + exact(x), atol=0.1, rtol=0)
 
 
 @quickly
 @shapes
-def test_the_fused_head_agrees_with_its_own_logits(rows, depth, outputs, seed):
-    x, _, head = operands(rows, depth, outputs, seed)
+def test_the_fused_head_finds_the_best_tokens_of_fp32(rows, depth, outputs, seed):
+    x, exact, _ = operands(rows, depth, outputs, seed)
     banned = torch.arange(outputs) % 3 == 0
-    values, ids = head.best(x, 4, banned, renormalise=False)
-    expected = head(x).log_softmax(-1).masked_fill(banned, -torch.inf).topk(4)
+    values, ids = Int8Head(exact, exact.bias).best(x, 4, banned, renormalise=False)
+    expected = exact(x).log_softmax(-1).masked_fill(banned, -torch.inf).topk(4)
     assert ids.equal(expected.indices)
-    torch.testing.assert_close(values, expected.values, atol=1e-4, rtol=0)
+    torch.testing.assert_close(values, expected.values, atol=0.02, rtol=0)
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.1])
@@ -60,7 +60,7 @@ def test_masks_drop_their_share_independently(rate):
     assert (first.values + second.values == 0).float().mean() == pytest.approx(rate**2, rel=0.3)
 
 
-def test_a_cpu_with_only_avx2_gets_the_same_products():
+def test_a_cpu_with_only_avx2_gets_close_products_too():
     plain = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c"}
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "close_to_fp32"]
     assert subprocess.run(command, env=os.environ | plain, check=False).returncode == 0

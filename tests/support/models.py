@@ -1,11 +1,13 @@
 """Real checkpoints from the Hub, and small random ones for families whose weights are large."""
 
+import json
 from functools import cache
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
 T5_SMALL = "google-t5/t5-small"
+SAMPLE = Path(__file__).parents[2] / "ops" / "sample.en"
 BART_SHAPE = {
     "vocab_size": 150,
     "d_model": 48,
@@ -76,3 +78,25 @@ def save_random_model(name, folder, **overrides):
     model.generation_config.update(**generation)
     model.save_pretrained(folder)
     return model
+
+
+def train_pieces(path):
+    """A SentencePiece model of about a hundred pieces. Returns them, less its special ones."""
+    import sentencepiece
+
+    with path.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            input=str(SAMPLE), model_writer=file, vocab_size=100, minloglevel=2
+        )
+    pieces = sentencepiece.SentencePieceProcessor(model_file=str(path))
+    return [pieces.id_to_piece(index) for index in range(3, len(pieces))]
+
+
+def save_marian_tokenizer(folder, tags=(), size=0, **languages):
+    from transformers import MarianTokenizer
+
+    pieces = ["</s>", "<unk>", *train_pieces(folder / "pieces"), *tags]
+    pieces += [*(f"▁filler{index}" for index in range(len(pieces), size - 1)), "<pad>"]
+    (folder / "vocab.json").write_text(json.dumps({piece: i for i, piece in enumerate(pieces)}))
+    model = str(folder / "pieces")
+    MarianTokenizer(model, model, str(folder / "vocab.json"), **languages).save_pretrained(folder)

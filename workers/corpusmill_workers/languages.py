@@ -1,6 +1,7 @@
 """Language codes, and the few facts about writing systems that the methods need."""
 
 import re
+from functools import cache
 
 from corpusmill_workers.errors import LanguageError
 
@@ -20,8 +21,11 @@ def standard(code: str) -> str:
     raise LanguageError(f"{code!r} is not a language code. Use one such as de, pt-BR or zho_Hant.")
 
 
+@cache
 def primary(code: str) -> str:
-    return re.split("[-_]", code)[0].lower()
+    """The language alone, in two letters where it has such a code."""
+    language = re.split("[-_]", code)[0].lower()
+    return language if len(language) == 2 else standard(language).replace("cmn", "zh")
 
 
 def is_unspaced(code: str) -> bool:

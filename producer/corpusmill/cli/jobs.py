@@ -89,6 +89,7 @@ def export(
     partial: Annotated[bool, Option("--partial", help="Write what is done so far.")] = False,
     keep_all: options.KeepAll = False,
     shard_rows: options.ShardRows = None,
+    min_confidence: Annotated[float | None, Option(help="For a correct job's edits.")] = None,
     store: options.Store = None,
     broker: options.Broker = None,
     as_json: options.Json = False,
@@ -97,7 +98,7 @@ def export(
     if output is None:
         raise UsageError("Say where to write with -o.")
     require_output(output, False, as_json)
-    given = {"keep_all": keep_all, "shard_rows": shard_rows}
+    given = {"keep_all": keep_all, "shard_rows": shard_rows, "min_confidence": min_confidence}
     chosen = {
         name: value for name, value in given.items() if value is not None and value is not False
     }

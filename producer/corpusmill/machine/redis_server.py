@@ -14,11 +14,15 @@ from corpusmill_workers.errors import BrokerError
 START_SECONDS = 20
 
 
+def find_program(name: str) -> str | None:
+    """On PATH, or in our virtual environment even if that is not activated."""
+    folders = [os.environ.get("PATH", ""), str(Path(sys.executable).parent)]
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
 def find_redis() -> str:
-    search = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
-    for name in ("redis-server", "valkey-server"):
-        if found := shutil.which(name, path=search):
-            return found
+    if found := find_program("redis-server") or find_program("valkey-server"):
+        return found
     raise BrokerError(
         "redis-server is not on PATH. Install it (apt install redis-server, brew install redis, "
         "or redis-server from conda-forge), or give --broker to use a Redis elsewhere."

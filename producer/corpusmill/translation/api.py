@@ -88,7 +88,7 @@ def translate(
                 inputs=corpus.paths,
                 shard_rows=shard_rows,
             )
-        default = "Helsinki-NLP/opus-mt-{}-{}".format(*map(primary, languages))
+        default = f"Helsinki-NLP/opus-mt-{primary(from_language)}-{primary(to_language)}"
         reference, checkpoint = pin(model or default, opened)
         tokenizer = load_tokenizer(checkpoint)
         spec = TranslateSpec.checked(

@@ -1,4 +1,7 @@
-"""Why a translation of a line should not be trained on, judged from the two texts."""
+"""Why a translation of a line should not be trained on, judged from the two texts.
+
+An export judges every pair, so each pattern sits behind a cheap test that most text fails.
+"""
 
 import re
 import unicodedata
@@ -6,7 +9,7 @@ from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 
-SPACES_AND_SIGNS = re.compile(r"[\W_]+")
+SIGNS = re.compile(r"[\W_]+")
 DIGITS = re.compile(r"\d+")
 THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[.,'’\s٬](?=\d{3}(?!\d))")
 ADDRESS = re.compile(
@@ -17,74 +20,86 @@ DENSE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u1200-\u137f]")
 LETTERS_IN_A_DENSE_CHARACTER = 2.7
 PICTURE = re.compile(r"[\u2190-\u2bff\U0001f000-\U0001faff]")
 THRICE = re.compile(r"(.{2,80}?)\1\1")
-WHOLLY_REPEATED = re.compile(r"(.{4,80}?)\1+")
 LONGEST_RATIO = 1.8
 SLACK = 15  # Letters added to both lengths, since short lines vary more.
 
+# Bytes of UTF-8 to delete. If none is left, the text has no digit and no dense character.
+PLAIN = bytes(code for code in (*range(0xD9), 0xE2) if code not in b"0123456789")
+ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
-class Original:
-    """An input line, with what each of its translations is compared to worked out once."""
+
+class Text:
+    """What the filters compare, each worked out once."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.bare, self.length = text, _bare(text), _length(text)
-        self.digits, self.addresses = _digit_runs(text), _addresses(text)
-        self.pictures = set() if text.isascii() else set(PICTURE.findall(text))
+        self.text, self.words = text, text.split()
+        encoded = text.encode()
+        self.bare = encoded.translate(None, ASCII_SIGNS).lower()
+        self.length: float = len(text) + SLACK
+        self.digits: list[str] = []
+        if unusual := encoded.translate(None, PLAIN):
+            self.digits = _digit_runs(text)
+            if not unusual.isascii():
+                self.length += len(DENSE.findall(text)) * (LETTERS_IN_A_DENSE_CHARACTER - 1)
+        suspect = "://" in text or "www." in text or "@" in text
+        self.addresses = sorted(ADDRESS.findall(text)) if suspect else []
 
     @cached_property
-    def repeats_itself(self) -> bool:
-        return _loops(self.text, self.bare)
+    def letters(self) -> str:
+        return SIGNS.sub("", self.text).casefold()
+
+    def numbers(self) -> Counter[str]:
+        """In any order, and whatever groups their digits."""
+        return Counter(_digit_runs(THOUSANDS_SEPARATOR.sub("", self.text)))
+
+    def loops(self) -> bool:
+        bare, words = self.bare, self.words
+        period = (bare + bare).find(bare, 1)
+        if 4 <= period < len(bare) and not bare.isdigit():
+            return True
+        spaced = len(bare) < 12 * len(words)
+        if spaced and len(set(pairwise(words))) >= len(words) - 1:
+            return False
+        runs = THRICE.finditer(self.letters) if not spaced or _repeats_thrice(words) else ()
+        return any(not run[1].isdigit() and len(run[0]) >= 9 for run in runs)
+
+
+class Original(Text):
+    """An input line, to compare its translations with."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text if "  " not in text else " ".join(text.split()))
+        self.pictures = [] if text.isascii() else PICTURE.findall(text)
 
     def fault_in(self, translation: str) -> str | None:
-        bare = _bare(translation)
-        if not bare:
+        other = Text(translation)
+        if not any(map(str.isalnum, translation)):
             return "empty"
-        if bare == self.bare:
+        if other.bare == self.bare or (
+            self.words[1:3] == other.words[1:3] and other.letters == self.letters
+        ):
             return "copy"
-        if _loops(translation, bare) and not self.repeats_itself:
+        if other.loops() and not self.loops():
             return "loop"
-        if not 1 / LONGEST_RATIO < _length(translation) / self.length < LONGEST_RATIO:
+        if not 1 / LONGEST_RATIO < other.length / self.length < LONGEST_RATIO:
             return "length_ratio"
-        if _addresses(translation) != self.addresses:
+        if other.addresses != self.addresses:
             return "changed_url"
-        digits = _digit_runs(translation)
-        if digits != self.digits and _numbers(translation) != _numbers(self.text):
+        if other.digits != self.digits and other.numbers() != self.numbers():
             return "changed_number"
-        if not all(picture in translation for picture in self.pictures):
+        if self.pictures and not all(picture in translation for picture in self.pictures):
             return "lost_characters"
         return None
 
 
-def _bare(text: str) -> str:
-    return SPACES_AND_SIGNS.sub("", text).casefold()
-
-
-def _length(text: str) -> float:
-    dense = 0 if text.isascii() else len(DENSE.findall(text))
-    return len(" ".join(text.split())) + dense * (LETTERS_IN_A_DENSE_CHARACTER - 1) + SLACK
-
-
-def _addresses(text: str) -> list[str]:
-    return sorted(ADDRESS.findall(text)) if "://" in text or "www." in text or "@" in text else []
-
-
 def _digit_runs(text: str) -> list[str]:
-    runs = DIGITS.findall(text)
     return [
         run if run.isascii() else "".join(str(unicodedata.digit(each)) for each in run)
-        for run in runs
+        for run in DIGITS.findall(text)
     ]
 
 
-def _numbers(text: str) -> Counter[str]:
-    """In any order, and whatever groups their digits."""
-    return Counter(_digit_runs(THOUSANDS_SEPARATOR.sub("", text)))
-
-
-def _loops(text: str, bare: str) -> bool:
-    if len(bare) <= 160 and WHOLLY_REPEATED.fullmatch(bare) and not bare.isdigit():
-        return True
-    # Searching is slow, so first look for a repeated pair of words, or for unspaced text.
-    words = text.split()
-    if len(set(pairwise(words))) >= len(words) - 1 and max(map(len, words), default=0) < 30:
-        return False
-    return any(not match[1].isdigit() and len(match[0]) >= 9 for match in THRICE.finditer(bare))
+def _repeats_thrice(words: list[str]) -> bool:
+    """Words said three times running repeat two pairs, or one word paired with itself."""
+    twice = [pair for pair, count in Counter(pairwise(words)).items() if count > 1]
+    return len(twice) > 1 or any(first == second for first, second in twice)

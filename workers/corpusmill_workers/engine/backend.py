@@ -48,6 +48,10 @@ class Backend(ABC):
     def linear(self, name: str, scope: Scope, values: Tensor, bias: Weight | None) -> Linear:
         return Linear(name, scope, self.place(values), bias)
 
+    def head(self, matrix: Weight, bias: Weight | None) -> Linear:
+        """Under the matrix's name it gets the matrix's mask, as a tied embedding must."""
+        return Linear(matrix.name, matrix.scope, matrix.values, bias)
+
     def rms_norm(self, x: Tensor, gain: Tensor, epsilon: float) -> Tensor:
         return F.rms_norm(x, gain.shape, gain, epsilon)
 

@@ -85,6 +85,12 @@ class StoredJob:
     def about(self) -> Json:
         return json.loads(self.store.read(self.key("about.json")) or "{}")
 
+    def models(self) -> set[str]:
+        """The revisions of the models that it uses, and of those that it has trained."""
+        fits = (Chunk(stage.name, 0) for stage in self.stages.values() if stage.queue == "train")
+        made = ((self.summary(chunk) or {}).get("model") for chunk in fits)
+        return {*(model.revision for model in self.spec.models()), *filter(None, made)}
+
     def delete(self) -> None:
         self.set_active(False)
         self.store.remove(self.key("spec.json"))  # First, so that workers stop writing.

@@ -13,8 +13,8 @@ from corpusmill_workers.errors import DamagedRecordError, ModelError
 from corpusmill_workers.jobs.spec import ModelRef
 from corpusmill_workers.jobs.store import SAFE_KEY, Store
 
-# Settings and vocabularies. No code is ever copied or downloaded.
-SMALL_FILES = ("*.json", "*.txt", "*.model", "*.spm")
+# Settings, vocabularies and a corrector's critic. No code is ever copied or downloaded.
+SMALL_FILES = ("*.json", "*.txt", "*.model", "*.spm", "critic.safetensors")
 
 
 def locate(model: str | os.PathLike[str]) -> Checkpoint:

@@ -36,7 +36,9 @@ class Settings(BaseModel):
         except ValidationError as error:
             problem = error.errors()[0]
             option = "".join(f"--{name}: ".replace("_", "-") for name in problem["loc"][:1])
-            raise UsageError(option + problem["msg"].removeprefix("Value error, ")) from None
+            unknown = problem["type"] == "extra_forbidden"
+            why = "This kind of job has no such option." if unknown else problem["msg"]
+            raise UsageError(option + why.removeprefix("Value error, ")) from None
 
 
 class Chunking(Settings):

@@ -1,6 +1,7 @@
 """The folder or fsspec URL that holds every job. Files appear whole, once, and never change."""
 
 import errno
+import io
 import json
 import os
 import re
@@ -10,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -85,18 +85,17 @@ class Store:
     def create(self, key: str, content: bytes | Path) -> None:
         """Does nothing if the file exists: the first writer wins."""
         path = self.path(key)
-        with self._explained("write to"), suppress(FileExistsError):
-            if self.is_local:
-                with _new_local_file(Path(path)) as file:
-                    if isinstance(content, bytes):
-                        file.write(content)
-                    else:
-                        with content.open("rb") as source:
-                            shutil.copyfileobj(source, file)
-            elif isinstance(content, bytes):
-                self.fs.pipe_file(path, content, mode="create")
-            else:
-                self.fs.put_file(str(content), path, mode="create")
+        with self._explained("write to"):
+            try:
+                if self.is_local:
+                    _create_local(Path(path), content)
+                elif isinstance(content, bytes):
+                    self.fs.pipe_file(path, content, mode="create")
+                else:
+                    self.fs.put_file(str(content), path, mode="create")
+            except OSError:  # Servers refuse a second write with different errors.
+                if not self.exists(key):
+                    raise
 
     def remove(self, key: str) -> None:
         """A file, or a folder and all in it."""
@@ -129,13 +128,13 @@ def require_known_format(version: int, what: str) -> None:
         )
 
 
-@contextmanager
-def _new_local_file(path: Path) -> Iterator[IO[bytes]]:
+def _create_local(path: Path, content: bytes | Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}")
     try:
-        with draft.open("xb") as file:
-            yield file
+        source = io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+        with source, draft.open("xb") as file:
+            shutil.copyfileobj(source, file)
             file.flush()
             os.fsync(file.fileno())
         try:

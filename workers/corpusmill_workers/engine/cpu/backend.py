@@ -12,7 +12,7 @@ from corpusmill_workers.engine.backend import Backend, Span, T
 from corpusmill_workers.engine.cpu import attention
 from corpusmill_workers.engine.cpu.buffers import allocate
 from corpusmill_workers.engine.cpu.compiling import Array
-from corpusmill_workers.engine.cpu.int8 import Int8Linear
+from corpusmill_workers.engine.cpu.int8 import Int8Head, Int8Linear
 from corpusmill_workers.engine.settings import Scope
 from corpusmill_workers.engine.weights import Linear, Weight
 
@@ -100,6 +100,9 @@ class Int8Backend(CpuBackend):
     def linear(self, name: str, scope: Scope, values: Tensor, bias: Weight | None) -> Linear:
         return Int8Linear(name, scope, self.place(values), bias)
 
+    def head(self, matrix: Weight, bias: Weight | None) -> Linear:
+        return Int8Head(matrix, bias)
+
     def remember(self, cache: Tensor, slot: Tensor, projected: Tensor) -> None:
         first = projected.shape[1] - cache.shape[1]
         attention.store_halves(self._entries(cache), slot.numpy(), projected.numpy(), first)
@@ -107,7 +110,7 @@ class Int8Backend(CpuBackend):
     def best(
         self, head: Linear, hidden: Tensor, count: int, banned: Tensor, renormalise: bool
     ) -> tuple[Tensor, Tensor]:
-        assert isinstance(head, Int8Linear)
+        assert isinstance(head, Int8Head)
         return head.best(hidden, count, banned, renormalise)
 
     def _entries(self, cache: Tensor) -> Array:

@@ -13,6 +13,8 @@ from corpusmill_workers.engine.cpu.intrinsics import GROUP, PANEL
 from corpusmill_workers.engine.settings import Scope
 from corpusmill_workers.engine.weights import Linear, Weight
 
+RUNNERS_UP = 2
+
 
 class Int8Linear(Linear):
     def __init__(self, name: str, scope: Scope, values: Tensor, bias: Weight | None) -> None:
@@ -36,17 +38,6 @@ class Int8Linear(Linear):
     def add_to(self, residual: Tensor, x: Tensor) -> None:
         matmul.multiply(*self._operands(x), self._bias(), matmul.ADD, residual.numpy())
 
-    def best(
-        self, x: Tensor, count: int, banned: Tensor, renormalise: bool
-    ) -> tuple[Tensor, Tensor]:
-        bias = np.full(len(self.scales), LOWEST)  # The last panel's padding must never win.
-        bias[: self.outputs] = self._bias()
-        if renormalise:
-            bias[: self.outputs][banned.numpy()] = LOWEST
-        values, ids = np.empty((len(x), count), np.float32), np.empty((len(x), count), np.int64)
-        matmul.best(*self._operands(x), bias, banned.numpy(), values, ids)
-        return torch.from_numpy(values), torch.from_numpy(ids)
-
     def _operands(self, x: Tensor) -> tuple[Array, ...]:
         return x.numpy(), self.balance, self.values.numpy(), self.totals, self.scales
 
@@ -56,3 +47,26 @@ class Int8Linear(Linear):
     def _mask(self, base: Self, key: int, threshold: int) -> None:
         matmul.mask(base.values.numpy(), self.depth, key, threshold, self.values.numpy())
         matmul.sum_outputs(self.values.numpy(), self.totals)
+
+
+class Int8Head(Int8Linear):
+    """An output layer, which keeps its fp32 matrix to check the likeliest tokens against."""
+
+    def __init__(self, exact: Weight, bias: Weight | None) -> None:
+        super().__init__(exact.name, exact.scope, exact.values, bias)
+        self.exact = exact
+
+    def best(
+        self, x: Tensor, count: int, banned: Tensor, renormalise: bool
+    ) -> tuple[Tensor, Tensor]:
+        bias = np.full(len(self.scales), LOWEST)  # The last panel's padding must never win.
+        bias[: self.outputs] = self._bias()
+        if renormalise:
+            bias[: self.outputs][banned.numpy()] = LOWEST
+        shape = len(x), count + RUNNERS_UP
+        values, ids = np.empty(shape, np.float32), np.empty(shape, np.int64)
+        normalisers = matmul.best(*self._operands(x), bias, banned.numpy(), values, ids)
+        matmul.rescore(x.numpy(), self.exact.values.numpy(), bias, normalisers, values, ids)
+        order = np.argsort(-values, kind="stable")[:, :count]
+        values, ids = (np.take_along_axis(each, order, 1) for each in (values, ids))
+        return torch.from_numpy(values), torch.from_numpy(ids)

@@ -26,8 +26,8 @@ HAS_INT8 = "+avx2" in FEATURES
 HAS_VNNI = bool({"+avx512vnni", "+avxvnni"} & FEATURES)
 TILE = Tile(6, 4, 16) if "+avx512vnni" in FEATURES else Tile(6 if HAS_VNNI else 4, 2, 8)
 TILE_ROWS = TILE.rows
-# VNNI multiplies unsigned by signed bytes, so its inputs are stored shifted.
-INPUT_SHIFT = 128 if HAS_VNNI else 0
+INPUT_SHIFT = 128  # The instructions multiply unsigned inputs by signed weights.
+LARGEST_WEIGHT = 127 if HAS_VNNI else 63  # AVX2 adds pairs of products in 16 bits.
 
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 SUMS = ir.VectorType(I32, TILE.lanes)
@@ -50,10 +50,7 @@ def _multiply_add(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
     if HAS_VNNI:
         name = f"llvm.x86.avx512.vpdpbusd.{TILE.lanes * 32}"
         return _call(builder, name, SUMS, sums, inputs, weights)
-    # Moving the input's sign to the weight keeps each pair of products within 16 bits.
-    magnitude = _call(builder, "llvm.abs.v32i8", BYTES, inputs, ir.Constant(ir.IntType(1), 0))
-    signed = _call(builder, "llvm.x86.avx2.psign.b", BYTES, weights, inputs)
-    pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", WORDS, magnitude, signed)
+    pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", WORDS, inputs, weights)
     ones = ir.Constant(WORDS, [1] * WORDS.count)
     return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", SUMS, pairs, ones))
 

@@ -12,6 +12,7 @@ from corpusmill_workers.engine.cpu.compiling import LOWEST, Array, exp, inlined,
 from corpusmill_workers.engine.cpu.intrinsics import (
     GROUP,
     INPUT_SHIFT,
+    LARGEST_WEIGHT,
     PANEL,
     TILE_ROWS,
     larger,
@@ -47,9 +48,9 @@ def pack(values: Array, packed: Array, scales: Array, balance: Array) -> None:
         for i in range(depth):
             even[i] = values[output, i] / balance[i]
             largest = larger(largest, abs(even[i]))
-        scales[output] = largest / 127
+        scales[output] = largest / LARGEST_WEIGHT
         for i in range(depth):
-            rounded[i] = np.int32(np.rint(even[i] * (float32(127) / largest)))
+            rounded[i] = np.int32(np.rint(even[i] * (float32(LARGEST_WEIGHT) / largest)))
         for group in range(len(groups)):
             target[output // PANEL, group, output % PANEL] = groups[group]
 
@@ -154,8 +155,8 @@ def best(
     banned: Array,
     values: Array,
     ids: Array,
-) -> None:
-    """Each row's best log-probabilities, found as the logits go by, which are never stored."""
+) -> Array:
+    """Each row's best logits, found as they go by and never all stored. Returns log-sum-exps."""
     rounded, steps, middles = _quantise(x, balance, packed.shape[1] * GROUP)
     tile, logits = np.empty((TILE_ROWS, PANEL), np.int32), np.empty(PANEL, float32)
     tops, sums = np.full(len(x), LOWEST), np.zeros(len(x), float32)
@@ -191,4 +192,29 @@ def best(
                             ids[row, place] = ids[row, place - 1]
                             place -= 1
                         values[row, place], ids[row, place] = logits[i], panel * PANEL + i
-    values -= (tops + np.log(sums)).reshape(-1, 1)
+    return tops + np.log(sums)
+
+
+@kernel
+def rescore(
+    x: Array, exact: Array, bias: Array, normalisers: Array, values: Array, ids: Array
+) -> None:
+    """Turn the best logits into log-probabilities, with their rounding error taken out.
+
+    Most of what int8 costs a model, it costs in the choice among these few tokens.
+    """
+    for row in range(len(x)):
+        rest, top = 1.0, 0.0  # The probability of all other tokens, and these tokens' highest.
+        for place in range(values.shape[1]):
+            if values[row, place] > LOWEST:
+                rest -= np.exp(values[row, place] - normalisers[row])
+                logit, weights = bias[ids[row, place]], exact[ids[row, place]]
+                for i in range(len(weights)):
+                    logit += x[row, i] * weights[i]
+                values[row, place] = logit - normalisers[row]
+                top = max(top, values[row, place])
+        total = max(rest, 0.0) * np.exp(-top)
+        for value in values[row]:
+            total += np.exp(max(value - top, -80.0))
+        for place in range(values.shape[1]):
+            values[row, place] -= top + np.log(total)

@@ -38,20 +38,17 @@ class Loader:
         """Several names become one matrix, so that one product serves them all."""
         matrices = [self.checkpoint.tensor(f"{name}.weight") for name in names]
         values = matrices[0] if len(names) == 1 else torch.cat(matrices)
-        return self._linear(names[0], scope, values.T if transposed else values, self._bias(*names))
+        values = values.T if transposed else values
+        return self._listed(self.backend.linear(names[0], scope, values, self._bias(*names)))
 
     def head(self, embedding: Weight, bias: Weight | None = None) -> Linear:
-        values = self.checkpoint.tensors.get("lm_head.weight")
-        if values is None or self._is_copy(values, embedding):
-            # Under the embedding's name it gets the embedding's mask, as a tied weight must.
-            return self._linear(embedding.name, "all", embedding.values, bias)
-        return self._linear("lm_head", "all", values, bias)
+        saved = self.checkpoint.tensors.get("lm_head.weight")
+        tied = saved is None or torch.equal(self.backend.place(saved), embedding.values)
+        return self._listed(
+            self.backend.head(embedding if tied else self.weight("lm_head.weight"), bias)
+        )
 
-    def _is_copy(self, values: Tensor, embedding: Weight) -> bool:
-        return torch.equal(self.backend.place(values), embedding.values)
-
-    def _linear(self, name: str, scope: Scope, values: Tensor, bias: Weight | None) -> Linear:
-        linear = self.backend.linear(name, scope, values, bias)
+    def _listed(self, linear: Linear) -> Linear:
         self.weights.append(linear)
         return linear
 

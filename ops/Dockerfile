@@ -1,0 +1,23 @@
+# From the checkout: docker build -f ops/Dockerfile -t corpusmill .
+FROM python:3.11-slim-bookworm
+
+# Triton builds its launcher with a C compiler. torch brings its own CUDA libraries.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
+
+COPY pyproject.toml README.md LICENSE ops/constraints.txt /source/
+COPY producer /source/producer
+COPY workers /source/workers
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[s3]" \
+    && useradd --create-home --uid 10001 corpusmill \
+    && install -d -o corpusmill -m 700 /store /home/corpusmill/.cache
+
+USER 10001
+WORKDIR /home/corpusmill
+ENV CORPUSMILL_STORE=/store \
+    NUMBA_CACHE_DIR=/home/corpusmill/.cache/numba \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENTRYPOINT ["corpusmill"]
+CMD ["--help"]

@@ -1,0 +1,15 @@
+# docs/cluster.md says which secrets to create first.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: corpusmill
+images:
+  - name: corpusmill
+    newName: registry.example.com/corpusmill # Where you pushed the image of ops/Dockerfile.
+    newTag: 0.1.0
+resources:
+  - redis.yaml
+  - aggregator.yaml
+  - queues/translate
+  - queues/generate
+  - queues/correct
+  - queues/train

@@ -1,0 +1,13 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../../worker]
+nameSuffix: -generate
+labels: [{ pairs: { queue: generate }, includeSelectors: true }]
+patches:
+  - target: { kind: Deployment }
+    patch: |
+      - { op: replace, path: /spec/template/spec/containers/0/args/2, value: generate }
+  - target: { kind: ScaledObject }
+    patch: |
+      - { op: replace, path: /spec/scaleTargetRef/name, value: worker-generate }
+      - { op: replace, path: /spec/triggers/0/metadata/listName, value: "corpusmill:open:generate" }

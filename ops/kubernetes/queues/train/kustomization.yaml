@@ -1,0 +1,13 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../../worker]
+nameSuffix: -train
+labels: [{ pairs: { queue: train }, includeSelectors: true }]
+patches:
+  - target: { kind: Deployment }
+    patch: |
+      - { op: replace, path: /spec/template/spec/containers/0/args/2, value: train }
+  - target: { kind: ScaledObject }
+    patch: |
+      - { op: replace, path: /spec/scaleTargetRef/name, value: worker-train }
+      - { op: replace, path: /spec/triggers/0/metadata/listName, value: "corpusmill:open:train" }

@@ -1,0 +1,84 @@
+"""What the deployment files depend on: KEDA's key, and a store on S3."""
+
+import json
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from corpusmill import diagnose
+from corpusmill.machine.processes import free_port, spawn, stop
+from corpusmill.machine.redis_server import find_program
+from corpusmill_workers.jobs.models import fetch, put_files
+from corpusmill_workers.jobs.spec import QUEUES
+from corpusmill_workers.jobs.store import Store
+from support.cluster import Cluster, wait_until
+from support.delay import outputs, submit_delay
+
+QUEUE_FOLDERS = Path(__file__).parents[2] / "ops/kubernetes/queues"
+
+
+def test_the_key_that_keda_reads_counts_ready_and_running_chunks(cluster):
+    ledger, redis = cluster.ledger, cluster.ledger.broker.client
+    for queue in QUEUES:
+        manifest = (QUEUE_FOLDERS / queue / "kustomization.yaml").read_text()
+        key = re.search(r'listName, value: "(.*)"', manifest)[1]
+        assert not redis.exists(key)
+        ledger.offer("a" * 12, "store", queue, queue, range(3))
+        leases = [ledger.claim(queue, "store", "worker", 60) for _ in range(2)]
+        assert (redis.type(key), redis.scard(key)) == ("set", 3)
+        ledger.commit(leases[0], 1)
+        assert redis.scard(key) == 2
+
+
+@pytest.fixture
+def s3(tmp_path, monkeypatch):
+    s3fs = pytest.importorskip("s3fs")
+    if not (weed := find_program("weed")):
+        pytest.skip("needs SeaweedFS")
+    login = {"accessKey": "tests", "secretKey": secrets.token_hex(8)}
+    identity = {"name": "tests", "credentials": [login], "actions": ["Admin"]}
+    (tmp_path / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    parts = ("master", "volume", "filer", "s3")
+    ports = {f"{part}.{kind}": free_port() for part in parts for kind in ("port", "port.grpc")}
+    options = ports | {"ip": "127.0.0.1", "ip.bind": "127.0.0.1", "dir": tmp_path}
+    options |= {"s3.config": tmp_path / "s3.json", "master.volumeSizeLimitMB": 16}
+    options |= {"master.telemetry": "false", "s3.port.iceberg": 0, "volume.preStopSeconds": 0}
+    command = [weed, "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
+    server = spawn(command, tmp_path / "weed.out")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{ports['s3.port']}")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", login["accessKey"])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", login["secretKey"])
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def make_bucket():
+        with suppress(Exception):
+            return s3fs.S3FileSystem(skip_instance_cache=True).mkdir("bucket") is None
+
+    try:
+        wait_until(make_bucket)
+        yield "s3://bucket/store"
+    finally:
+        stop([server], 0)
+
+
+def test_a_cluster_runs_on_s3(s3, tmp_path):
+    lines = [f"line {number}" for number in range(20)]
+    assert [check.detail for check in diagnose(store=s3) if not check.ok] == []
+    expected = submit_delay(lines, tmp_path / "local")
+    expected.wait()
+    with Cluster(tmp_path, store=s3) as cluster:
+        cluster.aggregator(), cluster.worker(), cluster.worker()
+        job = submit_delay(lines, s3, cluster.broker)
+        job.wait()
+        assert outputs(job) == outputs(expected)
+    job.delete()
+    assert Store(s3).names("jobs") == []
+
+    (tmp_path / "config.json").write_text("{}")
+    model = put_files(Store(s3), tmp_path, [tmp_path / "config.json"])
+    assert (fetch(model, Store(s3)) / "config.json").read_text() == "{}"
