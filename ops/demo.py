@@ -15,7 +15,7 @@ def main() -> None:
             shown.add(now.done)
             rate, bleu = now.measures["drop_rate"], now.measures["pairwise_bleu"]
             print(
-                f"{now.done:3}/{now.total} lines   pairwise BLEU {bleu:4.1f}   next drop rate {rate}"
+                f"{now.done:2}/{now.total} lines, pairwise BLEU {bleu:.1f}, next drop rate {rate}"
             )
 
     print("Starting Redis, the aggregator and workers. The first run downloads t5-small (240 MB).")

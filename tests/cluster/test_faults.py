@@ -108,7 +108,7 @@ def test_a_worker_paused_past_its_lease_cannot_commit(cluster, undisturbed):
     stored = {path: path.read_bytes() for path in Path(cluster.store).rglob("result/*/*")}
     commits = cluster.ledger.totals("chunks")
     signal_group(sleeper, signal.SIGCONT)
-    wait_until(lambda: f"'chunk': '{chunk}'" in sleeper.log.read_text())
+    wait_until(lambda: f"Finished {chunk}" in sleeper.log.read_text())
     assert {path: path.read_bytes() for path in stored} == stored
     assert cluster.ledger.totals("chunks") == commits
     assert outputs(job) == undisturbed(LINES[:4])

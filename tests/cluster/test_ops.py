@@ -77,7 +77,7 @@ def test_a_cluster_runs_on_s3(s3, tmp_path):
         job.wait()
         assert outputs(job) == outputs(expected)
     job.delete()
-    assert Store(s3).names("jobs") == []
+    assert Store(s3).fs.find("bucket/store/jobs") == []
 
     (tmp_path / "config.json").write_text("{}")
     model = put_files(Store(s3), tmp_path, [tmp_path / "config.json"])

@@ -65,7 +65,7 @@ def test_workers_come_with_work_are_replaced_and_go_again(tmp_path, monkeypatch,
             get(up.flower_url)
         tasks = get(f"{up.flower_url}/api/tasks?taskname=corpusmill.translate", up.flower_password)
         shown = {task["args"]: task["result"] for task in json.loads(tasks).values()}
-        assert "'rows': 2" in shown[f"{job.id}/reverse.29"]
+        assert "2 rows, " in shown[f"{job.id}/reverse.29"]
         pages = tasks + get(f"{up.flower_url}/api/workers?refresh=1", up.flower_password)
         assert "private" not in pages
         assert up.broker.split(":")[2].partition("@")[0] not in pages

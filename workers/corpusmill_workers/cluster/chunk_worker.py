@@ -12,7 +12,6 @@ from corpusmill_workers.errors import BrokerError, ChunkError, CorpusmillError, 
 from corpusmill_workers.jobs.execution import execute
 from corpusmill_workers.jobs.job import Chunk, StoredJob
 from corpusmill_workers.jobs.narrowing import Probes
-from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.jobs.store import Store
 
@@ -45,7 +44,7 @@ class ChunkWorker:
         if lease := self._lease:
             self.ledger.renew(lease, self.lease_seconds)
 
-    def work(self, queue: str, on_claim: Callable[[str], None]) -> Json | str:
+    def work(self, queue: str, on_claim: Callable[[str], None]) -> str:
         """The answer shows in Flower and the logs, so it holds no corpus text."""
         lease = self.ledger.claim(queue, self.store.id, self.runtime.name, self.lease_seconds)
         if lease is None:
@@ -66,10 +65,12 @@ class ChunkWorker:
         with suppress(BrokerError):
             self.ledger.commit(lease, summary["rows"])
             nudge(self.ledger, job_id)
-        figures = {name: value for name, value in summary.items() if isinstance(value, int | float)}
-        del figures["finished"]
-        rate = round(summary["rows"] / max(summary["seconds"], 1e-4), 1)
-        return {"chunk": lease.chunk, "rows": summary["rows"], "rows_per_second": rate, **figures}
+        rate = summary["rows"] / max(summary["seconds"], 1e-4)
+        result = f"{summary['rows']:,} rows, {rate:,.0f}/s"
+        if "drop_rate" in summary:
+            result += f", drop rate {summary['drop_rate']}"
+        logger.info("Finished %s: %s", lease.chunk, result)
+        return result
 
     def _fail(self, lease: Lease, job: StoredJob | None, error: Exception) -> str:
         # The text of an unforeseen exception may quote the corpus, so only the store gets it.

@@ -19,7 +19,6 @@ from corpusmill_workers.cluster.messages import task_name
 from corpusmill_workers.cluster.worker import SETTINGS_VARIABLE, WorkerSettings
 from corpusmill_workers.errors import CorpusmillError
 from corpusmill_workers.jobs.job import JOB_ID
-from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.jobs.spec import AGGREGATE, QUEUES
 from corpusmill_workers.jobs.store import Store
@@ -81,7 +80,7 @@ def aggregate(job: object) -> str:
 
 def _define_ticket(queue: str) -> None:
     @shared_task(name=task_name(queue), bind=True, throws=(CorpusmillError,))
-    def ticket(task: Task) -> Json | str:
+    def ticket(task: Task) -> str:
         def show_in_flower(chunk: str) -> None:
             with suppress(Exception):  # A label is never worth failing a chunk for.
                 task.send_event("task-started", retry=False, args=chunk)
