@@ -5,6 +5,7 @@ turns, so that a change in the machine's speed falls on all alike. A peer cannot
 between variants, so one pass gives its rate. Conversion and loading are not timed.
 """
 
+import gc
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,9 @@ import sacrebleu
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, MarianConfig, MarianMTModel
 
+import corpusmill
 from benchmarks.common import T5_PREFIX, parser, read_lines, timed
+from corpusmill import LocalCluster
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.loading import load_engine
 from corpusmill_workers.engine.settings import Search, Variant, output_limit
@@ -103,6 +106,19 @@ def transformers_settings(folder, device, search):
             )
 
 
+def through_the_cluster(options, scratch, lines):
+    """Seconds from a text file to a file of pairs, with the workers already warm."""
+    source = scratch / "corpus.txt"
+    # Numbered, since repeated lines would be translated only once.
+    source.write_text("".join(f"{line} {n}\n" for n, line in enumerate(lines)), encoding="utf-8")
+    device = "cpu" if options.device == "cpu" else "auto"
+    with LocalCluster(folder=scratch, store=scratch / "store", device=device, flower=False) as up:
+        job = {"from_language": "en", "to_language": "de", "model": options.model}
+        job |= {"beam": options.beam, "broker": up.broker, "store": up.store}
+        corpusmill.translate(lines[:64], chunk_size=2, **job)
+        return timed(corpusmill.translate, source, scratch / "pairs.tsv", **job)[0]
+
+
 def fastest(name, settings, sources):
     trials = []
     for label, translate in settings:
@@ -126,6 +142,7 @@ def main(options, scratch):
         test[::step],
         references[::step],
     )
+    lines = test
     dev, test = (
         tokenizer([("" if marian else T5_PREFIX) + line for line in lines]).input_ids
         for lines in (dev, test)
@@ -163,6 +180,12 @@ def main(options, scratch):
             text = tokenizer.batch_decode(tokens, skip_special_tokens=True)
             quality = f"BLEU {sacrebleu.corpus_bleu(text, [references]).score:.2f}"
         print(f"{rate:9.1f}/s {ratio:5.2f}x  {quality}  {label}")
+    if options.cluster:
+        engine, systems = None, []  # The workers need the GPU's memory.
+        gc.collect()
+        torch.cuda.empty_cache()
+        taken = through_the_cluster(options, scratch, lines)
+        print(f"{4 * len(lines) / taken:9.1f}/s {4 * seconds[0] / taken:5.2f}x  file to file")
 
 
 if __name__ == "__main__":
@@ -175,6 +198,7 @@ if __name__ == "__main__":
     arguments.add_argument("--lines", type=int, help="take about this many, evenly spaced")
     arguments.add_argument("--repeat", type=int, default=1, help="copies of the corpus, for a GPU")
     arguments.add_argument("--tuning-lines", type=int, default=500)
+    arguments.add_argument("--cluster", action="store_true", help="also time a whole job")
     arguments.add_argument("--slices", type=int, default=3)
     with tempfile.TemporaryDirectory() as folder:
         main(arguments.parse_args(), Path(folder))

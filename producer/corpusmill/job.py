@@ -111,6 +111,14 @@ class Job:
         )
         return self.summary
 
+    def report(self, output: Location | None = None) -> str:
+        """Write one self-contained HTML page, by default JOB.html, and return its name."""
+        from corpusmill.report.page import write_report
+
+        name = os.fspath(output or f"{self.id}.html")
+        write_report(self._exporter(self._stored), self.status(), name)
+        return name
+
     def finish(
         self, output: Location | None, progress: OnProgress = ignore, **options: Any
     ) -> None:

@@ -1,6 +1,6 @@
 """Commands for jobs that are already in the store."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
@@ -88,6 +88,10 @@ def export(
     output: options.Output = None,
     partial: Annotated[bool, Option("--partial", help="Write what is done so far.")] = False,
     keep_all: options.KeepAll = False,
+    tag: options.Tag = None,
+    exclude: options.Exclude = None,
+    mix: options.Mix = None,
+    mix_ratio: options.MixRatio = None,
     shard_rows: options.ShardRows = None,
     min_confidence: Annotated[float | None, Option(help="For a correct job's edits.")] = None,
     store: options.Store = None,
@@ -98,14 +102,31 @@ def export(
     if output is None:
         raise UsageError("Say where to write with -o.")
     require_output(output, False, as_json)
-    given = {"keep_all": keep_all, "shard_rows": shard_rows, "min_confidence": min_confidence}
-    chosen = {
-        name: value for name, value in given.items() if value is not None and value is not False
+    given: dict[str, Any] = {
+        "keep_all": keep_all or None,
+        "tag": tag,
+        "exclude": exclude or None,
+        "mix": mix,
     }
+    given |= {"mix_ratio": mix_ratio, "shard_rows": shard_rows, "min_confidence": min_confidence}
+    chosen = {name: value for name, value in given.items() if value is not None}
     opened = corpusmill.open_job(job, store=store, broker=broker)
     with watching() as progress:
         opened.export(output, partial=partial, progress=progress, **chosen)
     conclude(opened, as_json)
+
+
+@app.command()
+def report(
+    job: options.JobId,
+    output: Annotated[
+        str | None, Option("--output", "-o", help="[default: JOB.html]", metavar="PAGE")
+    ] = None,
+    store: options.Store = None,
+    broker: options.Broker = None,
+) -> None:
+    """Write one self-contained HTML page about a job, finished or not."""
+    say(f"Wrote {corpusmill.open_job(job, store=store, broker=broker).report(output)}.")
 
 
 @app.command()

@@ -34,3 +34,14 @@ Detach = Annotated[bool, Option("--detach", help="Leave the job to the cluster, 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON on standard output.")]
 KeepAll = Annotated[bool, Option("--keep-all", help="Keep duplicates and bad pairs too.")]
 ShardRows = Annotated[int | None, Option(help="Split the output into files of this many rows.")]
+Tag = Annotated[str | None, Option(help="A token to put before each synthetic sentence.")]
+Exclude = Annotated[
+    list[str] | None, Option(metavar="FILE", help="Sentences to keep out, such as a test set.")
+]
+Mix = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="SRC TGT", help="Real pairs to shuffle in; SRC is in the --to language."),
+]
+MixRatio = Annotated[
+    float | None, Option(help="Real rows for each synthetic one. [default: at least 1]")
+]

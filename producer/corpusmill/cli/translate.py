@@ -34,6 +34,10 @@ def translate(
     scope: Annotated[Scope, Option(help="Which weights are masked.")] = "decoder",
     precision: Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")] = "auto",
     keep_all: options.KeepAll = False,
+    tag: options.Tag = None,
+    exclude: options.Exclude = None,
+    mix: options.Mix = None,
+    mix_ratio: options.MixRatio = None,
     shard_rows: options.ShardRows = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
@@ -46,7 +50,7 @@ def translate(
     as_json: options.Json = False,
 ) -> None:
     """Make several different back-translations of each line."""
-    given = dict(locals())
+    given = dict(locals(), exclude=exclude or ())
     del given["inputs"], given["as_json"]
     require_output(output, detach, as_json)
     with watching() as progress:

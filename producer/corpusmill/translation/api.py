@@ -1,15 +1,16 @@
 """`corpusmill.translate`."""
 
 import os
+from collections.abc import Sequence
 
 from corpusmill.corpus import check_output
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
 from corpusmill.splitting import Source, scan
-from corpusmill.translation.export import TranslationOptions
+from corpusmill.translation.options import TranslationOptions
 from corpusmill_workers.engine.settings import Precision, Scope
 from corpusmill_workers.engine.tokenizer import load_tokenizer
-from corpusmill_workers.errors import LanguageError
+from corpusmill_workers.errors import LanguageError, UsageError
 from corpusmill_workers.jobs.models import pin
 from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE
 from corpusmill_workers.jobs.store import Store
@@ -36,6 +37,10 @@ def translate(
     max_drop_rate: float = 0.1,
     fixed_rate: bool = False,
     keep_all: bool = False,
+    tag: str | None = None,
+    exclude: Sequence[Location] = (),
+    mix: tuple[Location, Location] | None = None,
+    mix_ratio: float | None = None,
     shard_rows: int | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
@@ -65,7 +70,20 @@ def translate(
         max_drop_rate=max_drop_rate,
         fixed_rate=fixed_rate,
     )
-    options = TranslationOptions.checked(keep_all=keep_all, shard_rows=shard_rows)
+    options = TranslationOptions.checked(
+        keep_all=keep_all,
+        tag=tag,
+        exclude=exclude,
+        mix=mix,
+        mix_ratio=mix_ratio,
+        shard_rows=shard_rows,
+    )
+    if (detach or output is None) and (chosen := options.model_dump(exclude_defaults=True)):
+        option = next(iter(chosen)).replace("_", "-")
+        raise UsageError(
+            f"--{option} shapes the output, and none is written now. Give it to export."
+        )
+    *_, other_inputs = options.read_files()
     languages = standard(from_language), standard(to_language)
     if languages[0] == languages[1]:
         raise LanguageError(f"--from and --to are both {languages[0]}. Give two languages.")
@@ -85,7 +103,7 @@ def translate(
                 os.fspath(output),
                 source_language=to_language,
                 target_language=from_language,
-                inputs=corpus.paths,
+                inputs=[*corpus.paths, *other_inputs],
                 shard_rows=shard_rows,
             )
         default = f"Helsinki-NLP/opus-mt-{primary(from_language)}-{primary(to_language)}"

@@ -1,20 +1,24 @@
 """Turns a back-translation job's results into training pairs."""
 
+import random
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
 from functools import cached_property
+from typing import Any
 
 import orjson
-from pydantic import Field
 
 from corpusmill.corpus import open_pairs
 from corpusmill.exporting import Exporter, Sorted, Writer
 from corpusmill.summary import Summary
 from corpusmill.translation.filters import Original
+from corpusmill.translation.language_check import LanguageCheck
+from corpusmill.translation.mixing import Shuffler, parallel_text, repeated
+from corpusmill.translation.options import TranslationOptions
+from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.records import Json, Record
-from corpusmill_workers.jobs.spec import Settings
 from corpusmill_workers.sentences import has_words
 from corpusmill_workers.translate.spec import INPUT, TranslateSpec
 
@@ -25,11 +29,6 @@ COLUMNS: dict[str, type] = {
     "target": str,
     "drop_rate": float,
 }
-
-
-class TranslationOptions(Settings):
-    keep_all: bool = False
-    shard_rows: int | None = Field(None, ge=1)
 
 
 class EarlierLines:
@@ -56,6 +55,12 @@ class TranslationExporter(Exporter):
     options_type = TranslationOptions
     options: TranslationOptions
 
+    def __init__(self, job: StoredJob, **options: Any) -> None:
+        super().__init__(job, **options)
+        self._exclusions, self._real_pairs, paths = self.options.read_files()
+        self.inputs, self._real_rows = [*self.inputs, *paths], 0
+        self._language = LanguageCheck(self.spec.to_language)
+
     @cached_property
     def spec(self) -> TranslateSpec:
         assert isinstance(self.job.spec, TranslateSpec)
@@ -80,14 +85,36 @@ class TranslationExporter(Exporter):
         notes = [
             f"These pairs train a {synthetic}-to-{real} model: {synthetic} is the synthetic side."
         ]
+        if self.options.mix:
+            notes.append(f"{self._real_rows:,} rows are real, from {self._real_pairs:,} pairs.")
         if summary.lines.get("rejected", 0) > summary.lines.get("kept", 0):
             notes.append("Most lines were rejected. Check the rejects, --from and the model.")
         return notes
 
     def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
         with closing(EarlierLines()) as earlier:
-            for number, result in results:
-                yield self._sort_chunk(self.job.input(INPUT, number), result, earlier)
+            chunks = (
+                self._sort_chunk(self.job.input(INPUT, number), result, earlier)
+                for number, result in results
+            )
+            yield from self._mixed(chunks, self.options.mix) if self.options.mix else chunks
+
+    def _mixed(self, chunks: Iterator[Sorted], files: tuple[str, str]) -> Iterator[Sorted]:
+        rng, ratio = random.Random(self.spec.seed), self.options.mix_ratio
+        most = self.spec.inputs[INPUT].lines * self.spec.decoding.variants
+        with Shuffler(round(most * (1 + (ratio or 1))) + self._real_pairs, rng) as shuffler:
+            for chunk in chunks:
+                shuffler.add(chunk.kept)
+                yield chunk._replace(kept=[])
+            # Unless told otherwise, no real pair is left out.
+            wanted = (
+                round(ratio * shuffler.count) if ratio else max(shuffler.count, self._real_pairs)
+            )
+            self._real_rows, blank = wanted, dict.fromkeys([*COLUMNS, *self.carried.values()])
+            with parallel_text(*files) as real:
+                rows = (blank | pair for pair in real if pair not in self._exclusions)
+                shuffler.add(repeated(rows, self._real_pairs, wanted, rng))
+            yield from (Sorted(batch, [], Counter()) for batch in shuffler.batches())
 
     def _sort_chunk(self, lines: Record, result: Record, earlier: EarlierLines) -> Sorted:
         out = Sorted([], [], Counter(kept=0, blank=0, rejected=0))
@@ -123,10 +150,15 @@ class TranslationExporter(Exporter):
         original, seen = None if self.options.keep_all else Original(row["target"]), set()
         for variant, (source, flaw) in enumerate(translations):
             pair = row | {"variant": variant, "source": source}
-            reason = original and (
-                "duplicate" if source in seen else flaw or original.fault_in(source)
-            )
+            reason = "excluded" if pair in self._exclusions else None
+            if original and not reason:
+                reason = "duplicate" if source in seen else flaw or original.fault_in(source)
+                if not reason and self._language.is_wrong(source):
+                    reason = "wrong_language"
             seen.add(source)
             if reason:
-                pair["reason"] = reason
-            (out.rejected if reason else out.kept).append(pair)
+                out.rejected.append(pair | {"reason": reason})
+            else:
+                if self.options.tag:
+                    pair["source"] = f"{self.options.tag} {source}"
+                out.kept.append(pair)

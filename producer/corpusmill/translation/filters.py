@@ -46,7 +46,7 @@ class Text:
 
     @cached_property
     def letters(self) -> str:
-        return SIGNS.sub("", self.text).casefold()
+        return letters(self.text)
 
     def numbers(self) -> Counter[str]:
         """In any order, and whatever groups their digits."""
@@ -90,6 +90,10 @@ class Original(Text):
         if self.pictures and not all(picture in translation for picture in self.pictures):
             return "lost_characters"
         return None
+
+
+def letters(text: str) -> str:
+    return SIGNS.sub("", text).casefold()
 
 
 def _digit_runs(text: str) -> list[str]:

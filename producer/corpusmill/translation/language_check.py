@@ -1,0 +1,41 @@
+"""Tells when a translation is plainly in another language than the one asked for."""
+
+import pycld2
+
+from corpusmill_workers.languages import primary
+
+# CLD2's older codes.
+SPELLING = {"he": "iw", "jv": "jw", "nb": "no", "fil": "tl"}
+# Too alike to tell apart in one sentence.
+NEIGHBOURS = [
+    {"bs", "hr", "sr"},
+    {"id", "ms"},
+    {"da", "nn", "no"},
+    {"cs", "sk"},
+    {"es", "gl", "pt"},
+    {"bh", "hi", "mr", "ne"},
+    {"rn", "rw"},
+    {"ss", "xh", "zu"},
+    {"en", "sco"},
+    {"ja", "zh"},
+]
+DETECTABLE = {code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
+FEWEST_BYTES = 30
+
+
+class LanguageCheck:
+    def __init__(self, language: str) -> None:
+        self._code = SPELLING.get(primary(language), primary(language))
+        self._accepted = {self._code}.union(*(each for each in NEIGHBOURS if self._code in each))
+
+    def is_wrong(self, text: str) -> bool:
+        """False for short text, when unsure, and for a language that CLD2 does not know."""
+        if self._code not in DETECTABLE:
+            return False
+        try:
+            sure, size, found = pycld2.detect(text, isPlainText=True, hintLanguage=self._code)
+        except pycld2.error:  # It refuses control characters.
+            return False
+        if not sure or size < FEWEST_BYTES or found[0][1] == self._code:
+            return False
+        return self._accepted.isdisjoint(code.partition("-")[0] for _, code, *_ in found)

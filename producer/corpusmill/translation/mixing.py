@@ -1,0 +1,94 @@
+"""The final training set: synthetic and real pairs, shuffled on disk, less the test sentences."""
+
+import random
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice, zip_longest
+
+import orjson
+
+from corpusmill.corpus import Corpus
+from corpusmill.translation.filters import letters
+from corpusmill_workers.errors import InputError
+from corpusmill_workers.jobs.records import Json
+
+BUCKET_ROWS = 200_000
+MOST_BUCKETS = 200  # Open at once; many systems allow a process only 256 files.
+BATCH_ROWS = 10_000
+
+
+class Exclusions:
+    """Sentences to keep out, whatever their case, spacing and punctuation."""
+
+    def __init__(self, files: Sequence[str]) -> None:
+        self._sentences: set[str] = set()
+        self.paths: list[str] = []
+        if files:
+            with Corpus(files) as corpus:
+                self._sentences = set(map(letters, _texts(corpus))) - {""}
+                self.paths = list(corpus.paths)
+
+    def __contains__(self, pair: Json) -> bool:
+        return bool(self._sentences) and (
+            letters(pair["target"]) in self._sentences or letters(pair["source"]) in self._sentences
+        )
+
+
+class ParallelText:
+    def __init__(self, source: Corpus, target: Corpus) -> None:
+        self._sides, self.paths = (source, target), [*source.paths, *target.paths]
+
+    def __iter__(self) -> Iterator[Json]:
+        for number, (source, target) in enumerate(zip_longest(*map(_texts, self._sides))):
+            if source is None or target is None:
+                shorter, longer = self._sides[:: 1 if source is None else -1]
+                raise InputError(
+                    f"--mix: {shorter.paths[0]} ends after {number:,} lines, and "
+                    f"{longer.paths[0]} goes on. Give two files that are aligned line by line."
+                )
+            if source.strip() and target.strip():
+                yield {"source": source, "target": target}
+
+
+@contextmanager
+def parallel_text(source: str, target: str) -> Iterator[ParallelText]:
+    with Corpus([source]) as first, Corpus([target]) as second:
+        yield ParallelText(first, second)
+
+
+def repeated(rows: Iterable[Json], count: int, wanted: int, rng: random.Random) -> Iterator[Json]:
+    """Exactly `wanted` of the `count` rows, each as often as any other, give or take one."""
+    copies, extra = divmod(wanted, count) if count else (0, 0)
+    for left, row in zip(range(count, 0, -1), rows, strict=False):
+        chosen = rng.random() * left < extra
+        extra -= chosen
+        yield from [row] * (copies + chosen)
+
+
+class Shuffler(ExitStack):
+    """Rows go to random files, and each file is shuffled in memory."""
+
+    def __init__(self, expected_rows: int, rng: random.Random) -> None:
+        super().__init__()
+        self.count, self._rng = 0, rng
+        buckets = min(MOST_BUCKETS, 1 + expected_rows // BUCKET_ROWS)
+        self._buckets = [self.enter_context(tempfile.TemporaryFile()) for _ in range(buckets)]  # noqa: SIM115
+
+    def add(self, rows: Iterable[Json]) -> None:
+        for row in rows:
+            self._rng.choice(self._buckets).write(orjson.dumps(row) + b"\n")
+            self.count += 1
+
+    def batches(self) -> Iterator[list[Json]]:
+        for bucket in self._buckets:
+            bucket.seek(0)
+            lines = bucket.readlines()
+            self._rng.shuffle(lines)
+            rows = map(orjson.loads, lines)
+            while batch := list(islice(rows, BATCH_ROWS)):
+                yield batch
+
+
+def _texts(corpus: Corpus) -> Iterator[str]:
+    return chain.from_iterable(batch.texts for batch in corpus.batches())

@@ -1,0 +1,99 @@
+"""Export options and the report, on a job that the first release stored."""
+
+import json
+import shutil
+from collections import Counter
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+import corpusmill
+from corpusmill.translation.language_check import LanguageCheck
+from corpusmill_workers.errors import InputError, OutputError, UsageError
+
+STORE = Path(__file__).parents[1] / "stores/format-1"
+
+
+@pytest.fixture
+def job(tmp_path):
+    shutil.copytree(STORE / "store", tmp_path / "store")
+    [status] = corpusmill.jobs()
+    return corpusmill.open_job(status.job)
+
+
+@pytest.fixture
+def real(tmp_path):
+    (tmp_path / "real.de").write_text("Eins.\nZwei.\n\nDrei.\n")
+    (tmp_path / "real.en").write_text("One.\nTwo.\n\nThree.\n")
+    return tmp_path / "real.de", tmp_path / "real.en"
+
+
+def test_a_store_of_format_1_exports_what_it_did(job, tmp_path):
+    job.export(tmp_path / "out.jsonl", keep_all=True)
+    assert (tmp_path / "out.jsonl").read_bytes() == (STORE / "pairs.jsonl").read_bytes()
+
+
+def test_real_pairs_are_mixed_in_untagged_and_shuffled(job, real):
+    synthetic = list(job.rows(tag="<BT>"))
+    mixed = list(job.rows(tag="<BT>", mix=real))
+    assert all(row["source"].startswith("<BT> ") for row in synthetic)
+    assert sorted(map(str, synthetic)) == sorted(str(row) for row in mixed if row["line"])
+    copies = Counter((row["source"], row["target"]) for row in mixed if row["line"] is None)
+    assert set(copies) == {("Eins.", "One."), ("Zwei.", "Two."), ("Drei.", "Three.")}
+    assert copies.total() == len(synthetic)
+    assert max(copies.values()) - min(copies.values()) <= 1
+    assert mixed[: len(synthetic)] != synthetic
+    assert mixed == list(job.rows(tag="<BT>", mix=real))
+    assert len(list(job.rows(mix=real, mix_ratio=3))) == 4 * len(synthetic)
+
+
+def test_excluded_sentences_stay_out_of_both_kinds_of_pair(job, real, cli, tmp_path):
+    (tmp_path / "test.txt").write_text("the library  will stay open late\nZWEI\n")
+    options = ["--keep-all", "--exclude", "test.txt", "--mix", *real, "--json"]
+    summary = json.loads(cli("export", job.id, "-o", "out.parquet", *options).stdout)
+    assert summary["rejected"] == {"excluded": 4}
+    rows = job.rows(keep_all=True, exclude=tmp_path / "test.txt", mix=real)
+    assert not [row for row in rows if "library" in row["target"] or row["target"] == "Two."]
+
+
+def test_real_text_must_be_aligned_and_is_never_overwritten(job, real, tmp_path):
+    with pytest.raises(OutputError):
+        job.export(tmp_path / "real.txt", mix=real)
+    real[1].write_text("One.\n")
+    with pytest.raises(InputError, match=r"real\.en ends after 1 lines"):
+        job.export(tmp_path / "out.tsv", mix=real)
+
+
+def test_an_export_option_is_not_silently_dropped_when_nothing_is_written():
+    with pytest.raises(UsageError, match=r"--exclude .* Give it to export"):
+        corpusmill.translate(["Hi."], from_language="en", to_language="de", exclude=["test.en"])
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "wrong"),
+    [
+        ("de", "Die Bibliothek bleibt während der Prüfungen länger geöffnet.", False),
+        ("de", "The library will stay open late during the examinations.", True),
+        ("deu_Latn", "La bibliothèque restera ouverte tard pendant les examens.", True),
+        ("de", "New York Times", False),
+        ("zh", "圖書館在考試期間會延長開放時間，歡迎各位同學使用。", False),
+        ("bs", "Knjižnica će tijekom ispitnih rokova raditi dulje nego inače.", False),
+        ("ast", "The library will stay open late during the examinations.", False),
+        ("de", "Ein Steuerzeichen \x01 steht mitten in diesem langen Satz.", False),
+    ],
+)
+def test_only_a_plainly_wrong_language_is_rejected(language, text, wrong):
+    assert LanguageCheck(language).is_wrong(text) == wrong
+
+
+def test_corpus_text_stays_text_in_the_report(job, cli, tmp_path):
+    assert cli("report", job.id).returncode == 0
+    tags, text = Counter(), []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, _: tags.update([tag])
+    parser.handle_data = text.append
+    parser.feed((tmp_path / f"{job.id}.html").read_text())
+    assert "Run <script>alert(1)</script> now." in text
+    assert (tags["script"], tags["img"]) == (0, 2)
+    assert tags["mark"] > 0
