@@ -35,7 +35,11 @@ class Watcher:
         self._said: set[str] = set()
 
     def look(self) -> JobStatus:
-        status = self._reader.read()
+        try:
+            status = self._reader.read()
+        finally:
+            if not self._reader.job.exists():
+                raise IncompleteJobError(f"Job {self._reader.job.id} was deleted.")
         counts = (status.lines_done, status.lines, "lines")
         if not status.lines:
             counts = (status.chunks_done, status.chunks, "chunks")
@@ -68,7 +72,7 @@ class InProcess:
         coordinator, watcher = Coordinator(job), Watcher(job, progress)
         while True:
             ready, status = coordinator.advance(), watcher.look()
-            if not ready.urgent or ready.flags.cancelled or not job.exists():
+            if not ready.urgent or ready.flags.cancelled:
                 return status
             execute(job, ready.urgent[0], _runtime(self.device))
 
@@ -107,8 +111,6 @@ class OnCluster:
         while (status := watcher.look()).state not in ("done", "failed", "cancelled"):
             if status != last:
                 moved, last = time.monotonic(), status
-            if not job.exists():
-                raise IncompleteJobError(f"Job {job.id} was deleted.")
             if status.state == "unfinished":  # The aggregator acted on a flag that is gone now.
                 job.set_active(True)
             if time.monotonic() - moved > PATIENCE_SECONDS:

@@ -15,7 +15,7 @@ from corpusmill.summary import Summary
 from corpusmill_workers.errors import DamagedResultError, StoreError, UnknownJobError, UsageError
 from corpusmill_workers.jobs.job import StoredJob, job_ids
 from corpusmill_workers.jobs.spec import JobSpec
-from corpusmill_workers.jobs.status import JobStatus, StatusReader
+from corpusmill_workers.jobs.status import JobStatus, StatusReader, read_statuses
 from corpusmill_workers.jobs.store import Store
 
 if TYPE_CHECKING:
@@ -81,7 +81,9 @@ class Job:
 
     def delete(self) -> None:
         """Remove its chunks from the store, and any model copied there for it alone."""
-        store, models = self._stored.store, self._stored.models()
+        store, models = self._stored.store, set[str]()
+        with suppress(StoreError):
+            models = self._stored.models()
         self._stored.delete()
         with suppress(StoreError):  # A job that cannot be read may need any of them.
             used = {model for other in _stored_jobs(store) for model in other.models()}
@@ -174,8 +176,8 @@ def open_job(
 
 def jobs(*, store: Location | None = None) -> list[JobStatus]:
     """Every job in the store, oldest first."""
-    statuses = (StatusReader(each).read() for each in _stored_jobs(Store(store)))
-    return sorted(statuses, key=lambda status: status.created)
+    opened = Store(store)
+    return sorted(read_statuses(opened, job_ids(opened)), key=lambda status: status.created)
 
 
 def _stored_jobs(store: Store) -> Iterator[StoredJob]:

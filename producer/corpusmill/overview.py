@@ -6,8 +6,8 @@ from corpusmill.job import Location
 from corpusmill_workers.cluster.broker import Broker
 from corpusmill_workers.cluster.health import worker_problems
 from corpusmill_workers.cluster.ledger import Ledger, Running, WorkerInfo
-from corpusmill_workers.jobs.job import StoredJob, active_job_ids
-from corpusmill_workers.jobs.status import JobStatus, StatusReader
+from corpusmill_workers.jobs.job import active_job_ids
+from corpusmill_workers.jobs.status import JobStatus, read_statuses
 from corpusmill_workers.jobs.store import Store
 
 
@@ -32,6 +32,6 @@ def cluster_status(*, broker: str | None = None, store: Location | None = None) 
         workers,
         open_chunks,
         ledger.running(),
-        [StatusReader(StoredJob(opened, job)).read() for job in active_job_ids(opened)],
+        read_statuses(opened, active_job_ids(opened)),
         worker_problems(workers, opened, busy_queues),
     )

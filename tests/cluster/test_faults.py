@@ -141,7 +141,7 @@ def test_the_same_job_submitted_twice_at_once_is_one_job(cluster, undisturbed):
 
 def test_a_full_disk_fails_the_job_with_its_cause_and_resume_finishes(cluster, undisturbed):
     cluster.aggregator()
-    worker = cluster.worker()
+    worker = cluster.worker("--patience", 0)
     cluster.wait_for_workers(2)
     pool = psutil.Process(worker.pid).children()
     for process in pool:  # Writes now stop short, as on a full disk.
@@ -199,10 +199,33 @@ def test_a_chunk_that_hangs_is_killed_at_the_time_limit(cluster):
 
 
 def test_one_broken_worker_cannot_fail_a_job(cluster, undisturbed):
-    cluster.aggregator(), cluster.worker(), cluster.worker(DELAY_BROKEN="1")
+    cluster.aggregator(), cluster.worker(), cluster.worker("--patience", 0, DELAY_BROKEN_WHILE="/")
     cluster.wait_for_workers(3)
     assert finished(submit(cluster)) == undisturbed()
     assert cluster.ledger.totals("retries")["translate"] >= 1
+
+
+def test_a_short_outage_is_reported_and_ridden_out(cluster, undisturbed, tmp_path):
+    (outage := tmp_path / "outage").touch()
+    cluster.aggregator(), cluster.worker(DELAY_BROKEN_WHILE=str(outage))
+    job = submit(cluster, seconds=0.0)
+    wait_until(lambda: cluster.ledger.totals("retries")["translate"] > 3)
+    assert "The disk is gone." in job.problems()[0]
+    outage.unlink()
+    assert finished(job) == undisturbed()
+
+
+def test_a_job_deleted_and_submitted_again_starts_afresh(cluster, undisturbed):
+    job, aggregator, worker = under_way(cluster)
+    wait_until(lambda: job.status().chunks_done >= 8)
+    kill(aggregator), kill(worker)
+    with pytest.raises(IncompleteJobError, match="was deleted"):
+        job.wait(lambda _: job.delete())
+    job = submit(cluster)
+    cluster.worker()
+    wait_until(lambda: not cluster.ledger.open_chunks()["translate"])
+    cluster.aggregator()
+    assert finished(job) == undisturbed()
 
 
 def test_sigterm_lets_a_worker_finish_its_chunk_and_leave(cluster):

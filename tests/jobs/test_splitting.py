@@ -52,9 +52,9 @@ def test_a_list_that_is_not_text_is_refused(line):
 
 def failing_on(bad):
     def run(lines):
-        if any(line in lines for line in bad):
+        if any(line in (lines or ["plain"]) for line in bad):
             raise ValueError("no")
-        return sorted(lines)
+        return sorted(lines or [])
 
     return run
 
@@ -65,12 +65,15 @@ def test_bad_lines_are_narrowed_down():
     assert done == [line for line in range(100) if line not in errors]
 
 
-def test_lines_are_not_blamed_when_they_all_fail():
-    with pytest.raises(ChunkError, match="Too many lines"):
-        run_around_bad_lines(failing_on(range(5)), 5, Probes())
+@pytest.mark.parametrize(
+    ("bad", "message"), [(range(50), "Too many lines"), ([1, 2, "plain"], "Even a plain sentence")]
+)
+def test_lines_are_not_blamed_for_a_fault_of_the_worker(bad, message):
+    with pytest.raises(ChunkError, match=message):
+        run_around_bad_lines(failing_on(bad), 50, Probes())
 
 
 def test_lines_are_not_blamed_for_workers_that_were_taken_away():
     probes = Probes()
-    probes.crashes, probes.tries = 9, {"0-2": 1, "0-1": 1}
+    probes.crashes, probes.tries = 9, {"0-2": 1, "0-1": 1, "a small machine": 2}
     assert run_around_bad_lines(failing_on([]), 4, probes) == ([0, 1, 2, 3], {})

@@ -57,6 +57,15 @@ def test_a_later_format_is_refused():
         submit_delay(["line"], None)
 
 
+def test_a_job_that_cannot_be_read_hides_no_other_and_can_be_deleted(tmp_path, caplog):
+    sound, damaged = submit_delay(["one"], None), submit_delay(["two"], None)
+    (tmp_path / "store/jobs" / damaged.id / "spec.json").write_text("{")
+    assert [each.job for each in corpusmill.jobs()] == [sound.id]
+    assert f"Job {damaged.id} cannot be read" in caplog.text
+    corpusmill.open_job(damaged.id).delete()
+    assert Store().names("jobs") == [sound.id]
+
+
 def test_damaged_history_is_worked_out_again(tmp_path):
     lines = list("abcdefghijklmnopqrst")
     expected, job = submit_delay(lines, tmp_path / "other"), submit_delay(lines, None)

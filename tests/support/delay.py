@@ -1,7 +1,6 @@
 """A kind of job with no model: it waits, then reverses each line. Some lines misbehave."""
 
 import os
-import signal
 import time
 from typing import Literal
 
@@ -48,10 +47,10 @@ class DelaySpec(JobSpec):
 
 def reverse(task):
     texts = [text for text in task.texts if text]
-    if os.environ.get("DELAY_BROKEN"):
-        raise OSError("This worker's disk is gone.")
+    if os.path.exists(os.environ.get("DELAY_BROKEN_WHILE", "")):  # noqa: PTH110
+        raise OSError("The disk is gone.")
     if "kill the worker" in texts:
-        os.kill(os.getpid(), signal.SIGKILL)
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
     if "hang the worker" in texts:
         time.sleep(600)
     for text in texts:

@@ -24,7 +24,11 @@ NLLB_TAGS = ["eng_Latn", "deu_Latn", "zho_Hans", "zho_Hant", "arb_Arab", "ary_Ar
 
 def save_tokenizer(name, folder):
     if name.startswith("marian"):
-        tags = [">>por<<", ">>pt_BR<<", ">>spa<<"] if name == "marian-many" else []
+        tags = (
+            [">>por<<", ">>pt_BR<<", ">>spa<<", ">>cmn<<", ">>cmn_Hans<<"]
+            if name == "marian-many"
+            else []
+        )
         save_marian_tokenizer(folder, tags, source_lang="en", target_lang="roa" if tags else "de")
         return "marian"
     pieces = ["<s>", "<pad>", "</s>", "<unk>", *train_pieces(folder / "pieces")]
@@ -67,6 +71,7 @@ def direction(folder, source, target, prefix=None):
         ("marian", ("en-GB", "deu"), None, "", None),
         ("marian-many", ("en", "pt"), None, ">>por<< ", None),
         ("marian-many", ("en", "pt-BR"), None, ">>pt_BR<< ", None),
+        ("marian-many", ("en", "zh-CN"), None, ">>cmn_Hans<< ", None),
         ("m2m", ("fr", "de"), "fr", "", ["</s>", "__de__"]),
         ("nllb", ("de", "zh-TW"), "deu_Latn", "", ["</s>", "zho_Hant"]),
         ("nllb", ("en", "ar"), "eng_Latn", "", ["</s>", "arb_Arab"]),
@@ -95,7 +100,7 @@ def test_input_is_tagged_as_transformers_tags_it(
         (T5_SMALL, ("en", "zz"), "'zz' is not a language code"),
         (T5_SMALL, ("de", "en"), "lists en to de, en to fr, en to ro, not de to en"),
         ("marian", ("de", "en"), "--from de is not a language of this model. Choose from: en"),
-        ("marian-many", ("en", "de"), "Choose from: por, pt_BR, spa"),
+        ("marian-many", ("en", "de"), "Choose from: cmn, cmn_Hans, por, pt_BR, spa"),
         ("nllb", ("en", "zh"), "ambiguous for this model. Choose from: zho_Hans, zho_Hant"),
     ],
 )

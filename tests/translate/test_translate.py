@@ -76,7 +76,7 @@ def test_hard_lines_are_each_translated_whole_or_rejected_with_a_reason(tmp_path
         "Was <s>forty</s> thirty euros; <pad> and [SEP] are just text.",
         "The ferry left.\u2028We waved.",
         "The ferry left.\u2028We waved.",
-        "Name:\tPetra is here",
+        "Name:\tPetra is ‹here›",
     ]
     summary = translate(lines, tmp_path / "out.txt", variants=1, drop_rate=0).summary
     assert summary.lines == {"kept": 3, "blank": 5, "rejected": 4}

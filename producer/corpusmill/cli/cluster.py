@@ -66,6 +66,7 @@ def worker(
     threads: Annotated[int | None, Option(help="[default: one for each core]")] = None,
     max_models: Annotated[int, Option(help="Models kept loaded.")] = 2,
     lease: Annotated[float, Option(help="Seconds of silence before its chunk moves on.")] = 15,
+    patience: Annotated[float, Option(help="Seconds of outage before a job fails.")] = 300,
     time_limit: Annotated[int, Option(help="Seconds after which a chunk is killed.")] = 21600,
     metrics_port: Annotated[int | None, Option(help="For Prometheus; aggregator only.")] = None,
     metrics_address: Annotated[str, Option(help="Where metrics are served.")] = "127.0.0.1",

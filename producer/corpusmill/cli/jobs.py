@@ -65,7 +65,6 @@ def cancel(job: options.JobId, store: options.Store = None, broker: options.Brok
 @app.command()
 def resume(
     job: options.JobId,
-    output: options.Output = None,
     device: options.Device = "auto",
     broker: options.Broker = None,
     store: options.Store = None,
@@ -73,13 +72,10 @@ def resume(
     as_json: options.Json = False,
 ) -> None:
     """Go on with a job that was interrupted, was cancelled or failed."""
-    require_output(output, True, as_json)
     opened = corpusmill.open_job(job, store=store, broker=broker, device=device)
     with watching() as progress:
         opened.resume(detach=detach, progress=progress)
-        if not detach:
-            opened.finish(output, progress)
-    conclude(opened, as_json, output)
+    conclude(opened, as_json)
 
 
 @app.command()

@@ -50,13 +50,10 @@ class Broker:
 
     @cached_property
     def client(self) -> "redis.Redis":
-        pool = redis.ConnectionPool(
-            **self._settings | self._tls,
-            decode_responses=True,
-            socket_timeout=TIMEOUT,
-            socket_connect_timeout=TIMEOUT,
-            retry=Retry(ConstantBackoff(0.05), 1),  # Once, for a connection gone stale.
-        )
+        timeouts = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT}
+        retry = Retry(ConstantBackoff(0.05), 1)  # Once, for a connection gone stale.
+        required = self._tls | {"decode_responses": True, "retry": retry}
+        pool = redis.ConnectionPool(**timeouts | self._settings | required)
         return redis.Redis(connection_pool=pool)
 
     @contextmanager

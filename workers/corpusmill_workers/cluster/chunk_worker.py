@@ -1,16 +1,25 @@
 """What a worker does with a ticket: claim a chunk, hold its lease, run it and commit."""
 
 import logging
+import os
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NoReturn
 
 from corpusmill_workers.cluster.ledger import Lease, Ledger
 from corpusmill_workers.cluster.messages import nudge
-from corpusmill_workers.errors import BrokerError, ChunkError, CorpusmillError, StoreError
+from corpusmill_workers.errors import (
+    BrokerError,
+    ChunkError,
+    CorpusmillError,
+    DamagedRecordError,
+    ModelError,
+    StoreError,
+)
 from corpusmill_workers.jobs.execution import execute
-from corpusmill_workers.jobs.job import Chunk, StoredJob
+from corpusmill_workers.jobs.job import Chunk, StoredJob, active_mark
 from corpusmill_workers.jobs.narrowing import Probes
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.jobs.store import Store
@@ -21,9 +30,16 @@ TRIES = 3
 LONGEST_PAUSE = 30
 
 
+class WorkerRuntime(Runtime):
+    def lose_device(self, reason: str) -> NoReturn:
+        """Celery starts a new process, and the ledger counts a crash."""
+        logger.critical("%s. This process is being replaced.", reason)
+        os._exit(1)
+
+
 class LedgerProbes(Probes):
     def __init__(self, ledger: Ledger, lease: Lease) -> None:
-        self._ledger, self._lease = ledger, lease
+        self._ledger, self._lease, self.worker = ledger, lease, lease.past["worker"]
         self.crashes = int(lease.past.get("crashes", 0))
         self.tries = {lines: int(tries) for lines, tries in lease.noted("probe").items()}
 
@@ -33,9 +49,11 @@ class LedgerProbes(Probes):
 
 
 class ChunkWorker:
-    def __init__(self, ledger: Ledger, store: Store, runtime: Runtime, lease_seconds: float):
+    def __init__(
+        self, ledger: Ledger, store: Store, runtime: Runtime, lease_seconds: float, patience: float
+    ) -> None:
         self.ledger, self.store, self.runtime = ledger, store, runtime
-        self.lease_seconds = lease_seconds
+        self.lease_seconds, self.patience = lease_seconds, patience
         self._lease: Lease | None = None
         self._failures_in_a_row = 0
 
@@ -52,6 +70,9 @@ class ChunkWorker:
         self._lease, job = lease, None
         job_id, _, chunk_name = lease.chunk.partition("/")
         try:
+            if active_mark(self.store, job_id) != lease.past["mark"]:
+                self.ledger.withdraw(job_id, lease.past["mark"])
+                return "its job was withdrawn"
             on_claim(lease.chunk)
             job = StoredJob(self.store, job_id)
             probes = LedgerProbes(self.ledger, lease)
@@ -78,7 +99,8 @@ class ChunkWorker:
         if not isinstance(error, CorpusmillError | OSError | ImportError | MemoryError):
             reason, detail = f"{type(error).__name__} in the worker.", str(error)
             logger.error("%s\n%s", reason, "".join(traceback.format_tb(error.__traceback__)))
-        final = self._has_failed_enough(lease)
+        final = self._has_failed_enough(lease, error)
+        self.ledger.report_trouble(lease.chunk.partition("/")[0], f"{self.runtime.name}: {reason}")
         if final and job:
             with suppress(StoreError):  # The disk may be full; the ledger has the reason too.
                 job.raise_flag(
@@ -90,8 +112,16 @@ class ChunkWorker:
         self._failures_in_a_row = min(self._failures_in_a_row + 1, 10)
         return f"{lease.chunk}: {reason}"
 
-    def _has_failed_enough(self, lease: Lease) -> bool:
-        """One broken worker among sound ones must not be able to fail a job."""
+    def _has_failed_enough(self, lease: Lease, error: Exception) -> bool:
+        """Neither a short outage nor one broken worker among sound ones may fail a job."""
+        may_pass = isinstance(error, StoreError | ModelError | OSError)
+        failing_for = int(lease.past["since"]) - int(lease.past.get("failing", lease.past["since"]))
+        if (
+            may_pass
+            and not isinstance(error, DamagedRecordError)
+            and failing_for < self.patience * 1000
+        ):
+            return False
         failed_on = {*lease.noted("failed"), self.runtime.name}
         able = {
             worker.name

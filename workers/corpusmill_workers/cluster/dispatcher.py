@@ -7,7 +7,7 @@ from corpusmill_workers.cluster.ledger import Ledger
 from corpusmill_workers.cluster.messages import send_tickets
 from corpusmill_workers.errors import StoreError, UnknownJobError
 from corpusmill_workers.jobs.coordinator import Coordinator
-from corpusmill_workers.jobs.job import StoredJob, active_job_ids
+from corpusmill_workers.jobs.job import StoredJob, active_job_ids, active_mark
 from corpusmill_workers.jobs.spec import QUEUES
 from corpusmill_workers.jobs.store import Store
 
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 class Dispatcher:
     def __init__(self, ledger: Ledger, store: Store) -> None:
         self.ledger, self.store = ledger, store
-        self._coordinators: dict[str, tuple[bytes | None, Coordinator]] = {}
+        self._coordinators: dict[str, tuple[str, Coordinator]] = {}
         self._lock = threading.RLock()  # The timer and Celery's task each have a thread.
 
     def sweep(self) -> None:
@@ -60,15 +60,16 @@ class Dispatcher:
             return f"{ready.numbers.start} of {stage.chunks} chunks" if stage else "redoing chunks"
 
     def _coordinator(self, job_id: str) -> Coordinator | None:
-        # A job that was deleted and submitted again has the same id, but a new mark.
-        mark = self.store.read(f"active/{job_id}")
+        mark = active_mark(self.store, job_id)
         if mark is None:
             return None
         if self._coordinators.get(job_id, (None,))[0] != mark:
             try:
                 self._coordinators[job_id] = mark, Coordinator(StoredJob(self.store, job_id))
             except UnknownJobError:
+                self.store.remove(f"active/{job_id}")
                 return None
+        self.ledger.adopt(job_id, mark)
         return self._coordinators[job_id][1]
 
     def _drop(self, job_id: str) -> str:

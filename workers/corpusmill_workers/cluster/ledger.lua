@@ -4,11 +4,11 @@
 -- corpusmill:ready:QUEUE:JOB  zset   chunks that wait for a worker, by number
 -- corpusmill:turns:QUEUE      zset   jobs with ready chunks, by when each was last served
 -- corpusmill:leases           zset   running chunks, by when their leases end
--- corpusmill:chunk:ID         hash   queue, token, worker, since, crashes, failures,
---                                    failed:WORKER, probe:LINES
--- corpusmill:job:JOB          hash   store, offered:STAGE, dead:ID (the reason)
+-- corpusmill:chunk:ID         hash   queue, token, worker, since, mark, crashes, failures,
+--                                    failing (since when), failed:WORKER, probe:LINES
+-- corpusmill:job:JOB          hash   store, mark (of the submission), offered:STAGE, dead:ID (the reason)
 -- corpusmill:nudged:JOB       string set while a message asks the aggregator to advance the job
--- corpusmill:trouble:JOB      string why the aggregator cannot advance the job
+-- corpusmill:trouble:JOB      string why the job is held up
 -- corpusmill:jobs             set    jobs that have a hash
 -- corpusmill:workers          zset   descriptions of workers, by when each counts as gone
 -- corpusmill:counters         hash   turn, and totals as NAME:QUEUE
@@ -67,7 +67,6 @@ local commands = {}
 
 -- Opens the chunks from `first` up to `stop` that have not been offered before.
 function commands.offer(job, store, queue, stage, first, stop)
-  redis.call('SADD', key('jobs'), job)
   local offered = tonumber(redis.call('HGET', key('job', job), 'offered:' .. stage) or 0)
   for number = math.max(offered, tonumber(first)), tonumber(stop) - 1 do
     open(queue, job .. '/' .. stage .. '.' .. number)
@@ -77,7 +76,6 @@ end
 
 -- Opens a chunk that is known not to be done, even if it was offered before.
 function commands.insist(queue, chunk, store)
-  redis.call('SADD', key('jobs'), job_of(chunk))
   redis.call('HSET', key('job', job_of(chunk)), 'store', store)
   open(queue, chunk)
 end
@@ -94,7 +92,8 @@ function commands.claim(queue, store, worker, token, lease)
       end
       if chunk then
         redis.call('ZADD', key('leases'), now() + lease, chunk)
-        redis.call('HSET', key('chunk', chunk), 'queue', queue, 'token', token, 'worker', worker, 'since', now())
+        redis.call('HSET', key('chunk', chunk), 'queue', queue, 'token', token, 'worker', worker, 'since', now(),
+          'mark', redis.call('HGET', key('job', job), 'mark') or '')
         return { chunk, redis.call('HGETALL', key('chunk', chunk)) }
       end
     end
@@ -122,6 +121,7 @@ function commands.fail(chunk, token, queue, worker, reason, final)
   if final == '1' then return bury(queue, chunk, reason) end
   redis.call('HINCRBY', key('chunk', chunk), 'failures', 1)
   redis.call('HSET', key('chunk', chunk), 'failed:' .. worker, 1)
+  redis.call('HSETNX', key('chunk', chunk), 'failing', now())
   retry(queue, chunk)
 end
 
@@ -147,8 +147,18 @@ function commands.forget(job, ...)
     redis.call('DEL', key('ready', queue, job))
     redis.call('ZREM', key('turns', queue), job)
   end
-  redis.call('DEL', key('job', job))
+  redis.call('DEL', key('job', job), key('trouble', job))
   redis.call('SREM', key('jobs'), job)
+end
+
+function commands.adopt(job, mark, ...)
+  if redis.call('HGET', key('job', job), 'mark') ~= mark then commands.forget(job, ...) end
+  redis.call('SADD', key('jobs'), job)
+  redis.call('HSET', key('job', job), 'mark', mark)
+end
+
+function commands.withdraw(job, mark, ...)
+  if (redis.call('HGET', key('job', job), 'mark') or '') == mark then commands.forget(job, ...) end
 end
 
 -- How many more tickets Celery's list, which has the queue's name, needs for the ready chunks.

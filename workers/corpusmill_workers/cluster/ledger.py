@@ -95,6 +95,13 @@ class Ledger:
     def forget(self, job: str) -> None:
         self._run("forget", job, *QUEUES)
 
+    def adopt(self, job: str, mark: str) -> None:
+        """Begin afresh if what we hold is of an earlier submission of the job."""
+        self._run("adopt", job, mark, *QUEUES)
+
+    def withdraw(self, job: str, mark: str) -> None:
+        self._run("withdraw", job, mark, *QUEUES)
+
     def jobs(self) -> set[str]:
         return set(self._command("SMEMBERS", "jobs"))
 
@@ -114,12 +121,12 @@ class Ledger:
         self._command("DEL", f"nudged:{job}")
 
     def report_trouble(self, job: str, trouble: str) -> None:
-        """For what the aggregator cannot write to the store. It lapses unless repeated."""
-        self._command("SET", f"trouble:{job}", trouble, "EX", 10)
+        """Why a job is held up, for whoever waits on it. It lapses unless repeated."""
+        self._command("SET", f"trouble:{job}", trouble, "EX", 40)
 
     def trouble(self, job: str) -> list[str]:
         trouble = self._command("GET", f"trouble:{job}")
-        return [f"The aggregator reports: {trouble}"] if trouble else []
+        return [f"{trouble} The cluster is trying again."] if trouble else []
 
     def announce(self, worker: WorkerInfo, seconds: float) -> None:
         self._run("announce", json.dumps(asdict(worker)), int(seconds * 1000))

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 
 from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from corpusmill_workers.cluster.ledger import Ledger
-from corpusmill_workers.errors import CorpusmillError
-from corpusmill_workers.jobs.job import StoredJob, active_job_ids
-from corpusmill_workers.jobs.status import StatusReader
+from corpusmill_workers.jobs.job import active_job_ids
+from corpusmill_workers.jobs.status import read_statuses
 from corpusmill_workers.jobs.store import Store
 
 TOTALS = {
@@ -53,12 +51,10 @@ class ClusterCollector(Collector):
 
     def _jobs(self) -> Iterator[Metric]:
         gauges: dict[str, GaugeMetricFamily] = {}
-        for job_id in active_job_ids(self.store):
-            with suppress(CorpusmillError):
-                status = StatusReader(StoredJob(self.store, job_id)).read()
-                pending = status.chunks - status.chunks_done
-                for name, value in {"pending_chunks": pending, **status.measures}.items():
-                    meaning = f"The job's {name.replace('_', ' ')}."
-                    fresh = GaugeMetricFamily(f"corpusmill_job_{name}", meaning, labels=["job_id"])
-                    gauges.setdefault(name, fresh).add_metric([job_id], value)
+        for status in read_statuses(self.store, active_job_ids(self.store)):
+            pending = status.chunks - status.chunks_done
+            for name, value in {"pending_chunks": pending, **status.measures}.items():
+                meaning = f"The job's {name.replace('_', ' ')}."
+                fresh = GaugeMetricFamily(f"corpusmill_job_{name}", meaning, labels=["job_id"])
+                gauges.setdefault(name, fresh).add_metric([status.job], value)
         yield from gauges.values()

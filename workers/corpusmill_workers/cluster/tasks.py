@@ -12,14 +12,13 @@ from typing import Any
 from celery import Task, shared_task, signals
 
 from corpusmill_workers.cluster.broker import Broker
-from corpusmill_workers.cluster.chunk_worker import ChunkWorker
+from corpusmill_workers.cluster.chunk_worker import ChunkWorker, WorkerRuntime
 from corpusmill_workers.cluster.dispatcher import Dispatcher
 from corpusmill_workers.cluster.ledger import Ledger
 from corpusmill_workers.cluster.messages import task_name
 from corpusmill_workers.cluster.worker import SETTINGS_VARIABLE, WorkerSettings
 from corpusmill_workers.errors import CorpusmillError
 from corpusmill_workers.jobs.job import JOB_ID
-from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.jobs.spec import AGGREGATE, QUEUES
 from corpusmill_workers.jobs.store import Store
 
@@ -32,8 +31,12 @@ class Process:
     def __init__(self) -> None:
         self.settings = settings = WorkerSettings.model_validate_json(os.environ[SETTINGS_VARIABLE])
         self.ledger, self.store = Ledger(Broker(None)), Store()
-        runtime = Runtime(settings.name, settings.device, settings.threads, settings.max_models)
-        self.worker = ChunkWorker(self.ledger, self.store, runtime, settings.lease)
+        runtime = WorkerRuntime(
+            settings.name, settings.device, settings.threads, settings.max_models
+        )
+        self.worker = ChunkWorker(
+            self.ledger, self.store, runtime, settings.lease, settings.patience
+        )
         self.dispatcher = Dispatcher(self.ledger, self.store)
 
     def beat(self) -> None:

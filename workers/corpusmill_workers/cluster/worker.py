@@ -28,6 +28,7 @@ class WorkerSettings(Settings):
     threads: int | None = Field(None, ge=1)
     max_models: int = Field(2, ge=1)
     lease: float = Field(15.0, ge=1)
+    patience: float = Field(300.0, ge=0)
     time_limit: int = Field(6 * 3600, ge=1)
     metrics_port: int | None = Field(None, ge=1, le=65535)
     metrics_address: str = "127.0.0.1"

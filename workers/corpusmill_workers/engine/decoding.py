@@ -43,8 +43,9 @@ class Lane:
         self._begin(model, batch, key)
         source_cache = batch.source.cache if batch.source else None
         # A captured step is tied to the addresses that it read.
-        addresses = (model, self.cache.tensor, source_cache)
-        if list(map(id, addresses)) != list(map(id, self._captured_with)):
+        caches = [each for each in (self.cache.tensor, source_cache) if each is not None]
+        addresses = (id(model), *((each.data_ptr(), each.shape) for each in caches))
+        if addresses != self._captured_with:
             self._steps, self._captured_with = {}, addresses
         alive, finished = len(batch.prompts), []
         while alive:

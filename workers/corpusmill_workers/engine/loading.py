@@ -71,7 +71,8 @@ def _backend(
 
         has_bf16 = torch.cuda.get_device_capability(device) >= (8, 0)
         dtype = cuda_dtype(precision, checkpoint.model_type, has_bf16)
-        return CudaBackend(device, dtype, checkpoint.config.get("vocab_size", 256_000))
+        parameters = sum(tensor.numel() for tensor in checkpoint.tensors.values())
+        return CudaBackend(device, dtype, checkpoint.config.get("vocab_size", 256_000), parameters)
 
     from corpusmill_workers.engine.cpu.backend import CpuBackend, Int8Backend
     from corpusmill_workers.engine.cpu.intrinsics import HAS_INT8

@@ -2,13 +2,13 @@
 
 import pkgutil
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from corpusmill_workers.jobs import history, records
 from corpusmill_workers.jobs.job import Chunk, StoredJob
-from corpusmill_workers.jobs.narrowing import Probes, run_around_bad_lines
+from corpusmill_workers.jobs.narrowing import Lines, Probes, run_around_bad_lines
 from corpusmill_workers.jobs.records import Json, Record
 from corpusmill_workers.jobs.runtime import Runtime
 
@@ -31,6 +31,7 @@ class Result(NamedTuple):
 
 
 Handler = Callable[[Task], Result]
+PLAIN_SENTENCE = "This is a test."
 
 
 def execute(job: StoredJob, chunk: Chunk, runtime: Runtime, probes: Probes | None = None) -> Json:
@@ -48,9 +49,16 @@ def execute(job: StoredJob, chunk: Chunk, runtime: Runtime, probes: Probes | Non
     handler: Handler = pkgutil.resolve_name(stage.handler)
     task = Task(job, chunk, runtime, state, texts)
 
-    def run(included: Container[int]) -> Result:
-        chosen = [text if place in included else None for place, text in enumerate(texts)]
-        return handler(replace(task, texts=chosen))
+    def run(lines: Lines) -> Result:
+        chosen = [text if place in (lines or ()) else None for place, text in enumerate(texts)]
+        if lines is None:
+            chosen[0] = PLAIN_SENTENCE
+        try:
+            return handler(replace(task, texts=chosen))
+        except RuntimeError as error:
+            if "CUDA error" in str(error) or "[CUDA]" in str(error):
+                runtime.lose_device(str(error).partition("\n")[0])
+            raise
 
     with runtime.lock:
         result, errors = run_around_bad_lines(run, len(texts), probes or Probes())

@@ -35,7 +35,8 @@ def entry_after(job: StoredJob, stage: Stage, observed: int) -> Json:
     except DamagedRecordError:
         job.store.remove(key)
         entry = None
-    entry = entry or observe(job, stage, observed - 1, entry_after(job, stage, observed - 1))
+    if entry is None and job.store.exists(job.result_key(Chunk(stage.name, observed - 1))):
+        entry = observe(job, stage, observed - 1, entry_after(job, stage, observed - 1))
     if entry is None:
         raise DamagedRecordError(f"{key} in the store is lost. Delete the job and run it again.")
     return entry

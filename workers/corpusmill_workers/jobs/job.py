@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 from corpusmill_workers.errors import DamagedRecordError, UnknownJobError
@@ -45,6 +46,12 @@ def active_job_ids(store: Store) -> list[str]:
     return [name for name in store.names("active") if JOB_ID.fullmatch(name)]
 
 
+def active_mark(store: Store, identifier: str) -> str | None:
+    """A job that is deleted and submitted again has the same id, but a new mark."""
+    mark = store.read(f"active/{identifier}") if JOB_ID.fullmatch(identifier) else None
+    return None if mark is None else mark.decode()
+
+
 class StoredJob:
     def __init__(self, store: Store, identifier: str) -> None:
         self.store, self.id = store, identifier
@@ -54,12 +61,20 @@ class StoredJob:
                 f"There is no job {identifier!r} in the store {store.location}. "
                 "`corpusmill jobs` lists them; --store names another store."
             )
-        if job_id(serialised) != identifier:
+        self._serialised = serialised
+
+    @cached_property
+    def spec(self) -> JobSpec:
+        """Parsed late, so that a job that cannot be read can still be deleted."""
+        if job_id(self._serialised) != self.id:
             raise DamagedRecordError(
-                f"The spec of job {identifier} was altered. Run the job's command again."
+                f"The spec of job {self.id} was altered. Run its command again, or delete it."
             )
-        self.spec = parse_spec(serialised)
-        self.stages = {stage.name: stage for stage in self.spec.stages()}
+        return parse_spec(self._serialised)
+
+    @cached_property
+    def stages(self) -> dict[str, Stage]:
+        return {stage.name: stage for stage in self.spec.stages()}
 
     @classmethod
     def create(cls, store: Store, spec: JobSpec, name: str, paths: list[str]) -> Self:
@@ -93,7 +108,11 @@ class StoredJob:
 
     def delete(self) -> None:
         self.set_active(False)
-        self.store.remove(self.key("spec.json"))  # First, so that workers stop writing.
+        # The bulk goes first, so that an interrupted deletion can be repeated. Then the spec,
+        # without which workers stop writing, and then whatever they wrote meanwhile.
+        self.raise_flag("cancelled")
+        for part in ("history", "input", "result", "spec.json"):
+            self.store.remove(self.key(part))
         self.store.remove(self.key())
 
     def is_active(self) -> bool:

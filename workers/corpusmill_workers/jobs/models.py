@@ -92,16 +92,10 @@ def _cached_copy(store: Store, model: ModelRef, names: list[str]) -> Path:
 
 
 def _from_hub(name: str, revision: str) -> Path:
-    from huggingface_hub import try_to_load_from_cache
-
-    # The weights are downloaded last, so finding them saves asking the Hub.
-    for pattern in WEIGHT_PATTERNS:
-        cached = try_to_load_from_cache(name, pattern.replace("*", ""), revision=revision)
-        if isinstance(cached, str) and Path(cached).with_name("config.json").exists():
-            return Path(cached).parent
     folder = _download(name, revision, *SMALL_FILES)
     for pattern in WEIGHT_PATTERNS:
-        if any(_download(name, revision, pattern).glob(pattern)):
+        whole = folder / pattern.replace("*", "")  # Shards may be only partly there.
+        if whole.exists() or any(_download(name, revision, pattern).glob(pattern)):
             break
     return folder
 

@@ -10,6 +10,7 @@ T = TypeVar("T")
 MOST_BAD_LINES = 16  # More than this in one chunk, and the lines are not to blame.
 CRASH = "the worker's process died or timed out on this line"
 PASSED = -1
+Lines = Container[int] | None  # None stands for one plain sentence, which tests the worker.
 # Never the fault of a line.
 OF_THE_MACHINE = (CorpusmillError, OSError, ImportError, MemoryError)
 
@@ -21,6 +22,7 @@ class Probes:
     """
 
     crashes = 0  # Of the chunk as a whole.
+    worker = ""
 
     def __init__(self) -> None:
         self.tries: dict[str, int] = {}
@@ -30,7 +32,7 @@ class Probes:
 
 
 def run_around_bad_lines(
-    run: Callable[[Container[int]], T], count: int, probes: Probes
+    run: Callable[[Lines], T], count: int, probes: Probes
 ) -> tuple[T, dict[int, str]]:
     """The result for all the lines that can be done, and the error of each that cannot."""
     everything = range(count)
@@ -43,33 +45,41 @@ def run_around_bad_lines(
         except Exception:
             if not count:
                 raise
-    if error := _probe(run, range(0), probes):
-        raise ChunkError("The chunk fails with no lines in it, so the worker is at fault.", error)
+    _require_sound_worker(run, probes)
     errors: dict[int, str] = {}
     suspects = _halves(everything)
     while suspects:
         lines = suspects.pop()
-        if not (error := _probe(run, lines, probes)):
+        if not (error := _probe(run, lines, f"{lines.start}-{lines.stop}", probes)):
             continue
         if len(lines) > 1:
             suspects += _halves(lines)
             continue
         errors[lines[0]] = error
-        if len(errors) > MOST_BAD_LINES or len(errors) == count > 1:
+        if len(errors) > MOST_BAD_LINES:
             raise ChunkError("Too many lines fail for the lines to be at fault.", error)
+    _require_sound_worker(run, Probes())  # Afresh: it may have broken since.
     return run(set(everything) - errors.keys()), errors
+
+
+def _require_sound_worker(run: Callable[[Lines], object], probes: Probes) -> None:
+    if error := _probe(run, None, probes.worker, probes):
+        raise ChunkError("Even a plain sentence fails, so the worker or model is at fault.", error)
 
 
 def _halves(lines: range) -> list[range]:
     return [half for half in (lines[len(lines) // 2 :], lines[: len(lines) // 2]) if half]
 
 
-def _probe(run: Callable[[Container[int]], object], lines: range, probes: Probes) -> str | None:
-    name = f"{lines.start}-{lines.stop}"
+def _probe(
+    run: Callable[[Lines], object], lines: range | None, name: str, probes: Probes
+) -> str | None:
     tries = probes.tries.get(name, 0)
     if tries == PASSED:
         return None
-    if tries >= (1 if len(lines) > 1 else 2):  # A line is rejected only on a second crash.
+    if tries >= (
+        1 if lines and len(lines) > 1 else 2
+    ):  # A line is rejected only on a second crash.
         return CRASH
     probes.note(name, tries + 1)
     outcome = tries

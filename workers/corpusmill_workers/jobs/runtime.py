@@ -5,7 +5,9 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
+
+from corpusmill_workers.errors import CorpusmillError
 
 T = TypeVar("T")
 
@@ -19,6 +21,10 @@ class Runtime:
     # A model serves one chunk at a time.
     lock: threading.Lock = field(default_factory=threading.Lock)
     _models: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict)
+
+    def lose_device(self, reason: str) -> NoReturn:
+        """After most CUDA errors, every later call in the process fails too."""
+        raise CorpusmillError(f"{reason}. Start a new process; the same command resumes the job.")
 
     def resident(self, key: Hashable, load: Callable[[], T]) -> T:
         if key not in self._models:

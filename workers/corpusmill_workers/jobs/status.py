@@ -1,11 +1,16 @@
 """How far a job has come, read from the store alone."""
 
+import logging
 from dataclasses import dataclass
 from typing import Literal
 
+from corpusmill_workers.errors import StoreError, UnknownJobError
 from corpusmill_workers.jobs import history
 from corpusmill_workers.jobs.coordinator import is_split
 from corpusmill_workers.jobs.job import StoredJob
+from corpusmill_workers.jobs.store import Store
+
+logger = logging.getLogger(__name__)
 
 State = Literal["done", "cancelled", "failed", "splitting", "submitted", "unfinished"]
 
@@ -42,7 +47,8 @@ class StatusReader:
     def read(self) -> JobStatus:
         job, flags = self.job, self.job.flags()
         for stage in job.stages.values():
-            observed = history.count_observed(job, stage, self._observed[stage.name])
+            known = 0 if flags.cancelled else self._observed[stage.name]  # It may be going.
+            observed = history.count_observed(job, stage, known)
             self._observed[stage.name] = observed
             if observed < stage.chunks:
                 break
@@ -76,3 +82,16 @@ class StatusReader:
             notes=stage.steering.notes(entry["state"]),
             errors=[f"Chunk {chunk}: {job.flag_reason(f'dead.{chunk}')}" for chunk in flags.dead],
         )
+
+
+def read_statuses(store: Store, identifiers: list[str]) -> list[JobStatus]:
+    """One job that cannot be read does not hide the others."""
+    statuses = []
+    for identifier in identifiers:
+        try:
+            statuses.append(StatusReader(StoredJob(store, identifier)).read())
+        except UnknownJobError:
+            pass  # It is being created or deleted.
+        except StoreError as error:
+            logger.warning("Job %s cannot be read. %s", identifier, error)
+    return statuses

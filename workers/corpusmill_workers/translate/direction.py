@@ -101,7 +101,12 @@ def _matching(asked: str, codes: Iterable[str]) -> list[str]:
             if wanted.territory and offered.territory not in (None, wanted.territory):
                 continue
             found[code] = offered
-    return [code for code, offered in found.items() if offered == wanted] or list(found)
+    exact = [code for code, offered in found.items() if offered == wanted]
+    # Whatever is left has the right script, and a code that names it is the surer choice.
+    scripted = [
+        code for code in found if found[code].script and (wanted.script or wanted.territory)
+    ]
+    return exact or scripted or list(found)
 
 
 def _standard_or_same(code: str) -> str:

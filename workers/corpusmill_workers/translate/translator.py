@@ -12,6 +12,13 @@ from corpusmill_workers.languages import is_unspaced
 from corpusmill_workers.sentences import sentence_spans
 from corpusmill_workers.translate.spec import Direction
 
+PLAIN_SIGNS = str.maketrans(
+    {"…": "...", "\u00ad": None}
+    | dict.fromkeys("“”„‟«»″「」『』", '"')
+    | dict.fromkeys("‘’‚‛‹›′´`", "'")
+    | dict.fromkeys("‐‑‒–—―−", "-")
+)
+
 
 class Translation(NamedTuple):
     text: str
@@ -38,7 +45,7 @@ class Translator:
         sentences = [_sentences(line, languages[0]) for line in lines]
         before, after = self.tokenizer.frame(direction.source_tag)
         texts = [direction.prefix + sentence for line in sentences for sentence in line]
-        encoded = [[*before, *ids, *after] for ids in self.tokenizer.encode(texts)]
+        encoded = [[*before, *ids, *after] for ids in self._encode(texts)]
         by_line = [encoded[a:b] for a, b in pairwise(accumulate(map(len, sentences), initial=0))]
         for line in by_line:
             if any(len(ids) >= self.engine.max_length for ids in line):
@@ -63,6 +70,15 @@ class Translator:
                 text = space.join(decoded[first:last])
                 row.append(Translation(text, "too_long" if first == last else flaw))
         return translations
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        """Many vocabularies were made from text with plain punctuation, and lack other kinds."""
+        encoded = self.tokenizer.encode(texts)
+        lacking = [place for place, ids in enumerate(encoded) if self.tokenizer.unknown in ids]
+        plain = self.tokenizer.encode([texts[place].translate(PLAIN_SIGNS) for place in lacking])
+        for place, ids in zip(lacking, plain, strict=True):
+            encoded[place] = ids
+        return encoded
 
 
 def _sentences(line: str, language: str) -> list[str]:

@@ -3,16 +3,30 @@
 from collections.abc import Callable, Iterable
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from triton import cdiv, next_power_of_2
 
 from corpusmill_workers.engine.backend import Backend, Span, Step, T
 from corpusmill_workers.engine.cuda import kernels
-from corpusmill_workers.engine.weights import Linear
+from corpusmill_workers.engine.weights import Linear, Weight
 
 MOST_ROWS = 16_384
 FEWEST_ROWS = 32
 LOGIT_BLOCK = 2048
+
+
+class AlignedHead(Linear):
+    """cuBLAS has its fast kernels only for rows that are a multiple of 16 bytes long."""
+
+    def __init__(self, matrix: Weight, bias: Weight | None) -> None:
+        self.outputs, self.padding = len(matrix.values), -len(matrix.values) % 64
+        padded = F.pad(matrix.values, (0, 0, 0, self.padding))
+        super().__init__(matrix.name, matrix.scope, padded, bias)
+
+    def __call__(self, x: Tensor, relu: bool = False) -> Tensor:
+        bias = F.pad(self.bias.values, (0, self.padding)) if self.bias else None
+        return F.linear(x, self.values, bias)[:, : self.outputs]
 
 
 class TritonBackend(Backend):
@@ -25,10 +39,13 @@ class TritonBackend(Backend):
     ) -> None:
         """Sizes come from total `memory`, not from what is free, so that runs repeat exactly."""
         self.device, self.dtype, self.cache_dtype = device, dtype, dtype
-        self.cache_bytes = memory * 3 // 10
+        self.cache_bytes = memory // 4  # With the logits, under half, so that two models fit.
         # Sampling holds up to four fp32 copies of the logits.
-        self.max_rows = max(FEWEST_ROWS, min(MOST_ROWS, memory // 5 // (16 * vocabulary_size)))
+        self.max_rows = max(FEWEST_ROWS, min(MOST_ROWS, memory // 8 // (16 * vocabulary_size)))
         self.block_tokens = 4 * self.max_rows
+
+    def head(self, matrix: Weight, bias: Weight | None) -> Linear:
+        return AlignedHead(matrix, bias) if len(matrix.values) % 8 else super().head(matrix, bias)
 
     def attend(
         self,
@@ -69,8 +86,10 @@ class TritonBackend(Backend):
     ) -> tuple[Tensor, Tensor]:
         values = hidden.new_empty(len(hidden), count, dtype=torch.float32)
         ids = hidden.new_empty(len(hidden), count, dtype=torch.int64)
+        logits = head(hidden)
         kernels.best[(len(hidden),)](
-            head(hidden),
+            logits,
+            logits.stride(0),
             banned.view(torch.uint8),
             values,
             ids,
@@ -84,8 +103,11 @@ class TritonBackend(Backend):
 
 
 class CudaBackend(TritonBackend):
-    def __init__(self, device: torch.device, dtype: torch.dtype, vocabulary_size: int) -> None:
-        memory = torch.cuda.get_device_properties(device).total_memory
+    def __init__(
+        self, device: torch.device, dtype: torch.dtype, vocabulary_size: int, parameters: int = 0
+    ) -> None:
+        weights = parameters * dtype.itemsize * 3 // 2  # With a masked copy of the decoder.
+        memory = max(1 << 28, torch.cuda.get_device_properties(device).total_memory - weights)
         super().__init__(device, dtype, memory, vocabulary_size)
         self._stream = torch.cuda.Stream(device)
 

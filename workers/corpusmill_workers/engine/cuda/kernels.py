@@ -63,6 +63,7 @@ def attend(
 @triton.jit
 def best(
     logits,
+    logits_stride,
     banned,
     values,
     ids,
@@ -74,7 +75,7 @@ def best(
 ):
     """A row's best log-probabilities in one pass, then one more block for each."""
     row = tl.program_id(0).to(tl.int64)
-    own, lane, blocks = logits + row * VOCABULARY, tl.arange(0, BLOCK), tl.arange(0, BLOCKS)
+    own, lane, blocks = logits + row * logits_stride, tl.arange(0, BLOCK), tl.arange(0, BLOCKS)
     block_tops = tl.full([BLOCKS], -1e30, tl.float32)
     top, total = tl.full([], -1e30, tl.float32), tl.zeros([], tl.float32)
     for first in range(0, VOCABULARY, BLOCK):

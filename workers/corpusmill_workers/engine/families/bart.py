@@ -33,7 +33,9 @@ def build(loader: Loader) -> Transformer:
     if config.get("share_encoder_decoder_embeddings", True) and config.get(
         "tie_word_embeddings", True
     ):
-        source = target = loader.weight("shared", checkpoint.tensor("shared.weight", *sides))
+        source = target = loader.weight(
+            "shared", checkpoint.tensor("shared.weight", *sides, "lm_head.weight")
+        )
     else:
         source, target = (
             loader.weight(name, checkpoint.tensor(name, "shared.weight", "lm_head.weight"))

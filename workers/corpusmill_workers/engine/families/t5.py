@@ -15,7 +15,9 @@ MAX_LENGTH = 512
 
 def build(loader: Loader) -> Transformer:
     config = loader.config
-    shared = loader.checkpoint.tensor("shared.weight", "encoder.embed_tokens.weight")
+    shared = loader.checkpoint.tensor(
+        "shared.weight", "encoder.embed_tokens.weight", "lm_head.weight"
+    )
     embedding = loader.weight("shared", shared)
     # The original T5 scales its output; 1.1, which untied the head, does not.
     scaled = config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True))
