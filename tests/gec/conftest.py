@@ -59,7 +59,11 @@ def save_bert(folder, texts):
     torch.manual_seed(0)
     shape = {"hidden_size": 96, "intermediate_size": 192, "num_attention_heads": 4}
     config = BertConfig(vocab_size=len(pieces), num_hidden_layers=2, **shape)
-    BertForMaskedLM(config).save_pretrained(folder)
+    model = BertForMaskedLM(config)
+    # Embeddings stay frozen, so they must be as large as a trained model's.
+    for table in (model.bert.embeddings.word_embeddings, model.bert.embeddings.position_embeddings):
+        table.weight.data *= 8
+    model.save_pretrained(folder)
     vocabulary = {piece: index for index, piece in enumerate(pieces)}
     BertTokenizer(vocab=vocabulary, do_lower_case=False).save_pretrained(folder)
 

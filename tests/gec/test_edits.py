@@ -21,7 +21,7 @@ def edits(line, rewritten, language="en", tokenised=False, doubts=()):
     [
         ("I saw  dog.", "I saw a dog.", "I saw  a dog.", ["M:DET"]),
         ("We go\tto the home.", "We go to home.", "We go\tto home.", ["U:DET"]),
-        ("However it rains", "However, it rains.", "However, it rains.", ["M:PUNCT", "M:PUNCT"]),
+        ("However it rains", "However, it rains.", "However, it rains", ["M:PUNCT"]),
         ("Yes, and no.", "Yes and no.", "Yes and no.", ["U:PUNCT"]),
         ("The people say so.", "People say so.", "People say so.", ["U:DET"]),
         ("It’s good, he don’t.", "It's good, he doesn't.", "It’s good, he doesn’t.", ["R:VERB"]),

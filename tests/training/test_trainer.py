@@ -68,7 +68,7 @@ def test_batches_hold_each_example_once_within_their_budget(lengths, tokens):
 @pytest.mark.parametrize("name", ["t5", "bart"])
 def test_the_loss_is_that_of_transformers_and_sampling_estimates_it(name, tmp_path, monkeypatch):
     model = save_random_model(name, tmp_path)
-    examples = [([5, 6, 7, 8], [9, 10, 2]), ([11, 12], [13, 2])]
+    examples = [seq2seq.Example([5, 6, 7, 8], [9, 10, 2]), seq2seq.Example([11, 12], [13, 2])]
     sources = torch.tensor([[5, 6, 7, 8], [11, 12, 0, 0]])
     labels = torch.tensor([[9, 10, 2], [13, 2, -100]])
     right = model(sources, attention_mask=sources > 0, labels=labels).loss.item()
@@ -79,3 +79,8 @@ def test_the_loss_is_that_of_transformers_and_sampling_estimates_it(name, tmp_pa
     estimates = [seq2seq.PairLoss(model, examples, start)(examples).item() for _ in range(30)]
     assert len(set(estimates)) > 1
     assert sum(estimates) / 30 == pytest.approx(right, rel=0.03)
+
+
+def test_a_source_token_is_marked_where_the_target_departs():
+    example = seq2seq.Example([0, 5, 6, 7, 8, 9, 2], [5, 60, 7, 8, 40, 9, 2], opening=1)
+    assert example.changed.tolist() == [0, 0, 1, 0, 0, 1, 0]

@@ -25,8 +25,21 @@ from corpusmill_workers.training.device import Device
 
 FORMAT = 1
 HIDDEN_WIDTH = 128
+FIRST_LOG_ODDS = -3.0  # Of a token, so that a whole sentence starts near even odds.
 BATCH_TOKENS = 4096
 LONGEST = 256
+
+
+def new_head(width: int) -> nn.Sequential:
+    """From a token's state to the log-odds that it is wrong."""
+    last = nn.Linear(HIDDEN_WIDTH, 1)
+    nn.init.constant_(last.bias, FIRST_LOG_ODDS)
+    return nn.Sequential(nn.LayerNorm(width), nn.Linear(width, HIDDEN_WIDTH), nn.ReLU(), last)
+
+
+def save_critic(critic: nn.Module, folder: Path, settings: dict[str, Any]) -> None:
+    save_file(critic.state_dict(), folder / CRITIC_WEIGHTS)
+    (folder / CRITIC_SETTINGS).write_text(json.dumps({"format": FORMAT} | settings))
 
 
 class Critic(nn.Module, ABC):
@@ -35,12 +48,7 @@ class Critic(nn.Module, ABC):
     def __init__(self, width: int, device: Device) -> None:
         super().__init__()
         self.device = device
-        self.head = nn.Sequential(
-            nn.LayerNorm(width),
-            nn.Linear(width, HIDDEN_WIDTH),
-            nn.ReLU(),
-            nn.Linear(HIDDEN_WIDTH, 1),
-        )
+        self.head = new_head(width)
 
     @abstractmethod
     def tokens(self, texts: Sequence[str]) -> list[list[int]]: ...
@@ -73,8 +81,7 @@ class Critic(nn.Module, ABC):
         return self.judge(self.prepare(self.tokens(texts))).tolist()
 
     def save(self, folder: Path) -> None:
-        save_file(self.state_dict(), folder / CRITIC_WEIGHTS)
-        (folder / CRITIC_SETTINGS).write_text(json.dumps({"format": FORMAT} | self._settings()))
+        save_critic(self, folder, self._settings())
 
 
 class FixerCritic(Critic):

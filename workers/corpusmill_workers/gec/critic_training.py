@@ -12,6 +12,7 @@ from corpusmill_workers.training.batching import length_batches
 from corpusmill_workers.training.trainer import Trainer
 
 BATCH_TOKENS = 1024
+FEWEST_STEPS = 100  # In an epoch, however little text there is.
 
 
 def class_log_probabilities(log_odds: Tensor) -> Tensor:
@@ -77,9 +78,9 @@ def fit_critic(
             chances = critic.judge(plain[:distilled])
             targets = sharpened(torch.stack([1 - chances, chances], 1))
         rows = [at for at, text in enumerate(texts) if epoch or text in labels]
-        batches = length_batches(
-            [len(tokens[at]) for at in rows], BATCH_TOKENS, trainer.seed + epoch
-        )
+        lengths = [len(tokens[at]) for at in rows]
+        size = min(BATCH_TOKENS, sum(lengths) // FEWEST_STEPS)
+        batches = length_batches(lengths, size, trainer.seed + epoch)
         losses += trainer.epoch(epoch).fit(
             critic, [[rows[at] for at in batch] for batch in batches], loss_of, learning_rate
         )

@@ -14,6 +14,7 @@ from corpusmill_workers.gec.words import Word, is_ordinary, split_words, written
 from corpusmill_workers.languages import is_unspaced
 
 MOST_WORDS_GAINED_OR_LOST = 4  # Beyond this the model has skipped or invented a clause.
+FULL_STOPS = (".", "。")
 
 
 class Edit(NamedTuple):
@@ -73,6 +74,8 @@ class EditFinder:
         before, after = ("".join(word.key for word in side) for side in (removed, added))
         if before == after and (is_unspaced(self.language) or not before.isalpha()):
             return False  # Only the tokenizer's idea of spacing.
+        if not removed and each.old.start == len(old) and after in FULL_STOPS:
+            return False  # Headings and items of a list do without.
         kept = {word.text for word in added}
         return not any(
             self.is_foreign(word.text) or (word is not old[0] and _is_name(word.text))

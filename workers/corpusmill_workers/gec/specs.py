@@ -74,7 +74,7 @@ class Plan(Settings):
 
 PLANS: dict[Preset, Plan] = {
     "quick": Plan(
-        pairs=70_000,
+        pairs=80_000,
         rounds=2,
         round_pairs=8_000,
         round_lines=8_000,

@@ -1,7 +1,6 @@
 """A fit's latest state, kept in the store so that any worker can go on from it."""
 
 import logging
-import pickle
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,7 +35,7 @@ class Checkpoints:
                 self.store.download(f"{self.folder}/{step}", Path(scratch, "state"))
                 try:
                     state = torch.load(Path(scratch, "state"), "cpu", weights_only=True)
-                except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+                except Exception:  # Unpickling a torn file can raise anything.
                     logger.warning("The checkpoint at step %d is damaged, and is dropped.", step)
                     self.store.remove(f"{self.folder}/{step}")
                     continue

@@ -28,10 +28,10 @@ NAMES = {
 }
 HEAD_WIDTH = 128
 RESERVED_POSITIONS = 2  # BART never reads the first rows of its table.
-RIDGE = 0.02
-DRIFT = 1.0  # Edits move the output this many places from the input, on average.
-SHARPNESS = 0.7
-COPY_GAIN = 4.0  # The copied token must outweigh the previous one, which shares its stream.
+RIDGE = 0.005
+DRIFT = 0.6  # Edits move the output this many places from the input, on average.
+SHARPNESS = 1.5
+COPY_GAIN = 8.0  # The copied token must outweigh the previous one, which shares its stream.
 
 
 @torch.no_grad()
@@ -106,8 +106,8 @@ def _solve_for_copying(model: Any, rows: list[list[int]]) -> None:
     _set(attention.q_proj, (weight * left.T[:width] @ asked_whitening).repeat(heads, 1), previous)
     _set(attention.k_proj, (weight * right[:width] @ offered_whitening).repeat(heads, 1), states)
 
-    embeddings = model.shared.weight
-    wanted = _whiten(embeddings)[0][tokens] @ _whiten(embeddings)[1]
+    white, whitening = _whiten(model.shared.weight)
+    wanted = white[tokens] @ whitening  # Its product with an embedding singles that one out.
     wanted = F.layer_norm(wanted, wanted.shape[1:])
     _set(attention.v_proj, wanted.T @ offered / len(offered) @ offered_whitening, states)
     attention.v_proj.bias += wanted.mean(0)

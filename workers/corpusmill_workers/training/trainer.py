@@ -15,12 +15,12 @@ from corpusmill_workers.engine.randomness import derive_key
 from corpusmill_workers.errors import CorpusmillError
 from corpusmill_workers.training.checkpoints import Checkpoints
 from corpusmill_workers.training.device import Device
+from corpusmill_workers.training.optimiser import Optimiser
 
 logger = logging.getLogger(__name__)
 
 Batch = TypeVar("Batch")
 WARM_UP = 0.05  # Of the steps.
-GREATEST_GRADIENT_NORM = 1.0
 LOG_SECONDS = 30
 
 
@@ -49,14 +49,11 @@ class Trainer:
         learning_rate: float,
     ) -> list[float]:
         """One step for each batch; returns each step's loss. A resumed fit ends the same."""
-        trained = {name: each for name, each in model.named_parameters() if each.requires_grad}
-        optimiser = torch.optim.AdamW(
-            trained.values(), betas=(0.9, 0.98), weight_decay=0, fused=True
-        )
+        self.device.keep_freed_memory()
+        optimiser = Optimiser(model, self.device.has_bf16)
         losses: list[float] = []
         if state := self.checkpoints and self.checkpoints.latest():
-            model.load_state_dict(state["weights"], strict=False)
-            optimiser.load_state_dict(state["optimiser"])
+            optimiser.restore(state)
             losses = state["losses"]
             logger.info("%s: resuming from step %d", self.name, len(losses))
         model.train()
@@ -65,7 +62,6 @@ class Trainer:
         with torch.random.fork_rng():
             for step in range(first, len(batches)):
                 torch.manual_seed(derive_key(self.seed, self.name, step))
-                optimiser.param_groups[0]["lr"] = learning_rate * rate_at(step, len(batches))
                 with self.device.mixed_precision():
                     loss = loss_of(batches[step])
                 if not loss.isfinite():
@@ -73,9 +69,7 @@ class Trainer:
                         f"Training {self.name} diverged at step {step}. Lower --learning-rate."
                     )
                 loss.backward()
-                nn.utils.clip_grad_norm_(trained.values(), GREATEST_GRADIENT_NORM)
-                optimiser.step()
-                optimiser.zero_grad()
+                optimiser.step(learning_rate * rate_at(step, len(batches)))
                 losses.append(loss.item())
 
                 now, done = time.monotonic(), step + 1
@@ -84,9 +78,9 @@ class Trainer:
                     self._report(done, len(batches), fmean(losses[reported:]), left)
                     logged, reported = now, done
                 if self.checkpoints and now - saved >= self.checkpoints.seconds:
-                    state = {"weights": trained, "optimiser": optimiser.state_dict()}
-                    self.checkpoints.save(done, state | {"losses": losses})
+                    self.checkpoints.save(done, optimiser.state() | {"losses": losses})
                     saved = time.monotonic()
+        optimiser.release()
         model.eval()
         return losses
 

@@ -7,11 +7,14 @@ from statistics import fmean
 
 import orjson
 import torch
+from safetensors.torch import load_file
+from torch import nn
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.errors import InputError
-from corpusmill_workers.gec.critic import Critic, EncoderCritic, FixerCritic
+from corpusmill_workers.gec.critic import Critic, EncoderCritic, load_critic, new_head, save_critic
 from corpusmill_workers.gec.critic_training import fit_critic
+from corpusmill_workers.gec.folder import CRITIC_WEIGHTS
 from corpusmill_workers.gec.specs import LABELLED
 from corpusmill_workers.gec.stages.choosing import best_round
 from corpusmill_workers.gec.stages.results import bodies, input_lines, made_folder, rows
@@ -27,12 +30,14 @@ from corpusmill_workers.training.trainer import Trainer
 
 Pairs = Sequence[tuple[str, str]]
 
-T5_RATE, USUAL_RATE = 7e-4, 1e-4  # T5's weights are larger than other models'.
+T5_RATE, USUAL_RATE = 6e-4, 1e-4  # T5's weights are larger than other models'.
 LATER_RATE = 0.4  # Of the first fixer's, for those that go on from it.
 CONFIDENT = 0.9  # The probability of an output that labels its sentence.
+CLEAN_PER_SPOILED = 4
 FEWEST_BREAKER_PAIRS = 10
-COPYING_SAMPLE = 1000
-LABELLED_EPOCHS = 2
+COPYING_SAMPLE = 1500
+LABELLED_EPOCHS = CRITIC_EPOCHS = 2
+ENCODER_RATE, HEAD_RATE = 5e-5, 1e-3  # Of a critic with an encoder of its own, and without.
 
 
 def first_fixer(task: Task) -> Result:
@@ -90,25 +95,23 @@ def critic(task: Task) -> Result:
     labelled = rows(step.job, f"label-{step.round}")
     labelled = step.rng.sample(labelled, min(most, len(labelled)))
     confident = {text: fixed != text for text, fixed, chance in labelled if chance > CONFIDENT}
-    # Synthetic pairs show both classes even where the fixer is seldom sure.
+    # Synthetic pairs show both classes even where the fixer is seldom sure. Most are shown
+    # clean only, because well-edited text seldom has an error.
     pairs = rows(step.job, f"noise-{step.round}")
-    labels = {}
-    for spoiled, clean in step.rng.sample(pairs, min(most // 2, len(pairs))):
-        labels |= {spoiled: True, clean: False}
+    pairs = step.rng.sample(pairs, min(most, len(pairs)))
+    labels = {spoiled: True for spoiled, _ in pairs[::CLEAN_PER_SPOILED]}
+    labels |= {clean: False for _, clean in pairs}
 
     with _trainer(step) as trainer, step.new_folder(made_folder(step.job, fixer)) as folder:
-        model: Critic
-        with torch.random.fork_rng():
-            torch.manual_seed(step.seed)
-            if step.spec.critic:
+        model: Critic | None
+        if step.spec.critic:
+            with _seeded(step):
                 base = fetch(step.spec.critic, step.job.store)
-                model, rate, epochs = EncoderCritic.pretrained(base, trainer.device), 5e-5, 2
-            else:
-                model, rate, epochs = (
-                    FixerCritic(step.corrector(fixer).fixer, trainer.device),
-                    2e-3,
-                    3,
-                )
+                model, rate = EncoderCritic.pretrained(base, trainer.device), ENCODER_RATE
+        else:
+            reader = step.corrector(fixer).fixer
+            model, rate = load_critic(Checkpoint(folder), reader, trainer.device), HEAD_RATE
+        assert model
         losses = fit_critic(
             trainer,
             model.to(trainer.device.place),
@@ -116,7 +119,7 @@ def critic(task: Task) -> Result:
             [text for text, _, _ in labelled],
             mask_ratio=step.language.mask_ratio,
             learning_rate=rate,
-            epochs=epochs,
+            epochs=CRITIC_EPOCHS,
         )
         model.save(folder)
         counts = {"unlabelled": len(labelled), "confident": len(confident)}
@@ -128,7 +131,13 @@ def _fixed(step: TrainingTask) -> Pairs:
 
 
 def _fit(step: TrainingTask, base: Path, pairs: Pairs, pace: float = 1, epochs: int = 1) -> Result:
-    usual = T5_RATE if "t5" in Checkpoint(base).model_type else USUAL_RATE
+    """A fixer leaves with a head that finds errors, from which its critic starts."""
+    checkpoint, is_fixer = Checkpoint(base), step.chunk.stage.startswith("fixer")
+    usual = T5_RATE if "t5" in checkpoint.model_type else USUAL_RATE
+    with _seeded(step):
+        finder = nn.ModuleDict({"head": new_head(checkpoint.config["d_model"])})
+    if step.round:
+        finder.load_state_dict(load_file(base / CRITIC_WEIGHTS))
     with _trainer(step) as trainer, step.new_folder() as folder:
         losses = fit_pairs(
             trainer,
@@ -138,8 +147,18 @@ def _fit(step: TrainingTask, base: Path, pairs: Pairs, pace: float = 1, epochs: 
             learning_rate=pace * (step.plan.learning_rate or usual),
             batch_tokens=step.plan.batch_tokens,
             epochs=epochs,
+            detector=finder["head"] if is_fixer else None,
         )
+        if is_fixer:
+            save_critic(finder, folder, {})
         return Result(None, len(pairs), _outcome(step, folder, losses))
+
+
+@contextmanager
+def _seeded(step: TrainingTask) -> Iterator[None]:
+    with torch.random.fork_rng():
+        torch.manual_seed(step.seed)
+        yield
 
 
 @contextmanager

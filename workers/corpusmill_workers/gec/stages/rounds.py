@@ -1,10 +1,9 @@
 """The bulk inference of break-it-fix-it, over one chunk of the unlabelled text."""
 
 import math
-from collections.abc import Iterable
 
 from corpusmill_workers.engine.randomness import RANGE, derive_key
-from corpusmill_workers.gec.edits import Edit, EditFinder, apply_edits
+from corpusmill_workers.gec.edits import EditFinder, apply_edits
 from corpusmill_workers.gec.specs import CLEAN, UNLABELLED
 from corpusmill_workers.gec.stages.results import result
 from corpusmill_workers.gec.stages.training_task import TrainingTask, role, sentences_in
@@ -32,19 +31,14 @@ def label(task: Task) -> Result:
         for sentence in sentences_in(line, step.spec)
     ]
     examined = step.corrector(f"fixer-{step.round}").examine(sentences, step.language.code)
-    body = [
-        (
-            sentence,
-            apply_edits(sentence, _sure(edit for each in verdicts for edit in each.edits)),
-            math.prod(each.probability for each in verdicts),
-        )
-        for sentence, verdicts in zip(sentences, examined, strict=True)
-    ]
+    body = []
+    for sentence, verdicts in zip(sentences, examined, strict=True):
+        edits = [edit for each in verdicts for edit in each.edits]
+        fixed = apply_edits(sentence, (edit for edit in edits if edit.confidence >= SURE_EDIT))
+        # One edit that the fixer is sure of condemns a sentence, whatever it thinks of the rest.
+        whole = math.prod(each.probability for each in verdicts)
+        body.append((sentence, fixed, max([whole, *(edit.confidence for edit in edits)])))
     return Result(body, len(body), {})
-
-
-def _sure(edits: Iterable[Edit]) -> Iterable[Edit]:
-    return (edit for edit in edits if edit.confidence >= SURE_EDIT)
 
 
 def fix(task: Task) -> Result:
