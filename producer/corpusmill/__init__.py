@@ -27,8 +27,12 @@ if TYPE_CHECKING:
     from corpusmill.overview import ClusterStatus as ClusterStatus
     from corpusmill.overview import cluster_status as cluster_status
     from corpusmill.progress import Progress as Progress
-    from corpusmill.splitting import Files as Files
+    from corpusmill.sources import Files as Files
     from corpusmill.summary import Summary as Summary
+    from corpusmill.terms.api import Coverage as Coverage
+    from corpusmill.terms.api import build_terms as build_terms
+    from corpusmill.terms.api import read_terms as read_terms
+    from corpusmill.terms.api import select_sentences as select_sentences
     from corpusmill.translation.api import translate as translate
     from corpusmill_workers import errors as errors
     from corpusmill_workers.errors import CorpusmillError as CorpusmillError
@@ -46,8 +50,9 @@ _MODULES = {
     "corpusmill.machine.services": ["run_flower", "run_worker"],
     "corpusmill.overview": ["ClusterStatus", "cluster_status"],
     "corpusmill.progress": ["Progress"],
-    "corpusmill.splitting": ["Files"],
+    "corpusmill.sources": ["Files"],
     "corpusmill.summary": ["Summary"],
+    "corpusmill.terms.api": ["Coverage", "build_terms", "read_terms", "select_sentences"],
     "corpusmill.translation.api": ["translate"],
     "corpusmill_workers.errors": ["CorpusmillError"],
     "corpusmill_workers.jobs.status": ["JobStatus"],

@@ -1,34 +1,26 @@
 """Reads a corpus twice: to check and identify it, then to write its chunks to the store."""
 
-import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import orjson
 import xxhash
 
-from corpusmill.corpus import Batch, Corpus
+from corpusmill.corpus import Batch
 from corpusmill.progress import OnProgress, Progress
 from corpusmill.repeats import FIRST, REPEAT, RepeatFinder
+from corpusmill.sources import Source as Source
+from corpusmill.sources import open_source
 from corpusmill_workers.errors import DamagedRecordError, InputError
 from corpusmill_workers.jobs import records
 from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.records import Json, Record
 from corpusmill_workers.jobs.spec import Chunking, Input
 
-# A string or path names files. In a list, paths name files and strings are the lines themselves.
-Source = str | os.PathLike[str] | Sequence[os.PathLike[str]] | Iterable[str]
-
-MAX_LINE_CHARACTERS = 1 << 20
 SAMPLE_LINES = 1000
-
-
-class Files(list[str]):
-    """Names of files, globs or URLs, where a plain list of strings would be taken for lines."""
 
 
 class ScannedCorpus:
@@ -120,40 +112,12 @@ def scan(
     find_repeats: bool = False,
 ) -> Iterator[ScannedCorpus]:
     chunking = Chunking.checked(chunk_size=chunk_size)
-    items: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
-    named = isinstance(source, str | Files) or (
-        bool(items) and all(isinstance(item, os.PathLike) for item in items)
-    )
     with ExitStack() as stack:
-        repeats = None
+        corpus, repeats = stack.enter_context(open_source(source, column, encoding, language)), None
         if find_repeats:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="corpusmill-"))
             repeats = RepeatFinder(Path(scratch))
-        if named:
-            names = list(map(os.fspath, items))
-            corpus = Corpus(names, column=column, encoding=encoding, language=language)
-            stack.enter_context(corpus)
-            yield ScannedCorpus(corpus.batches, list(corpus.paths), chunking, repeats, progress)
-        else:
-            batch = Batch(_checked_lines(items), {})
-            yield ScannedCorpus(lambda: [batch], [], chunking, repeats, progress)
-
-
-def _checked_lines(items: Sequence[object]) -> list[str]:
-    lines = []
-    for number, item in enumerate(items, 1):
-        if not isinstance(item, str):
-            raise InputError(
-                f"Line {number} is {type(item).__name__}; give only str, or only Path."
-            )
-        if len(item) > MAX_LINE_CHARACTERS:
-            raise InputError(f"Line {number} is over the limit of 1 MiB. Split it.")
-        try:
-            item.encode()
-        except UnicodeEncodeError:
-            raise InputError(f"Line {number} holds a lone surrogate, which is not text.") from None
-        lines.append(item.removesuffix("\n").removesuffix("\r"))  # As an open file yields them.
-    return lines
+        yield ScannedCorpus(corpus.batches, list(corpus.paths), chunking, repeats, progress)
 
 
 def _digest(body: Json) -> bytes:

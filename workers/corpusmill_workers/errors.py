@@ -13,6 +13,10 @@ class InputError(UsageError):
     """An input file is missing, unreadable or ambiguous."""
 
 
+class MissingColumnError(InputError):
+    """A table has no column of the name asked for."""
+
+
 class OutputError(UsageError):
     """The output cannot be written where, or in the format that, it was asked for."""
 

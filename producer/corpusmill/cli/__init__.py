@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from corpusmill import __version__
-from corpusmill.cli import cluster, correct, evaluate, jobs, train, translate
+from corpusmill.cli import cluster, correct, evaluate, jobs, terms, train, translate
 from corpusmill.cli.terminal import hide_passwords, say
 from corpusmill_workers.errors import ChunkError, CorpusmillError, UsageError
 
@@ -19,8 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (translate.app, correct.app, train.app, evaluate.app, jobs.app, cluster.app):
-    app.add_typer(commands)
+for commands in (translate, correct, train, terms, evaluate, jobs, cluster):
+    app.add_typer(commands.app)
 
 
 def _show_version(wanted: bool) -> None:

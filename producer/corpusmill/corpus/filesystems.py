@@ -42,6 +42,7 @@ def failures_as(kind: type[UsageError], path: str) -> Iterator[None]:
         yield
     except UsageError as error:
         separator = ", " if str(error).startswith(("line ", "row ")) else ": "
+        kind = type(error) if isinstance(error, kind) else kind
         raise kind(_URL_SECRETS.sub("", f"{path}{separator}{error}")) from None
     # Remote filesystems and decompressors share no exception narrower than this.
     except Exception as error:

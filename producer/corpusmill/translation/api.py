@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from corpusmill.corpus import check_output
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
-from corpusmill.splitting import Source, scan
+from corpusmill.sources import Source
+from corpusmill.splitting import scan
 from corpusmill.translation.options import TranslationOptions
 from corpusmill_workers.engine.settings import Precision, Scope
 from corpusmill_workers.engine.tokenizer import load_tokenizer

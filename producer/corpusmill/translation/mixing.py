@@ -4,7 +4,7 @@ import random
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 
 import orjson
 
@@ -26,7 +26,7 @@ class Exclusions:
         self.paths: list[str] = []
         if files:
             with Corpus(files) as corpus:
-                self._sentences = set(map(letters, _texts(corpus))) - {""}
+                self._sentences = set(map(letters, corpus.texts())) - {""}
                 self.paths = list(corpus.paths)
 
     def __contains__(self, pair: Json) -> bool:
@@ -40,7 +40,7 @@ class ParallelText:
         self._sides, self.paths = (source, target), [*source.paths, *target.paths]
 
     def __iter__(self) -> Iterator[Json]:
-        for number, (source, target) in enumerate(zip_longest(*map(_texts, self._sides))):
+        for number, (source, target) in enumerate(zip_longest(*map(Corpus.texts, self._sides))):
             if source is None or target is None:
                 shorter, longer = self._sides[:: 1 if source is None else -1]
                 raise InputError(
@@ -88,7 +88,3 @@ class Shuffler(ExitStack):
             rows = map(orjson.loads, lines)
             while batch := list(islice(rows, BATCH_ROWS)):
                 yield batch
-
-
-def _texts(corpus: Corpus) -> Iterator[str]:
-    return chain.from_iterable(batch.texts for batch in corpus.batches())

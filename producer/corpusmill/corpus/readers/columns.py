@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from corpusmill_workers.errors import InputError
+from corpusmill_workers.errors import InputError, MissingColumnError
 
 DEFAULT_COLUMN = "text"
 # A supposed header may be corpus text, which stays out of messages.
@@ -42,7 +42,7 @@ def choose_column(names: Sequence[str], column: str | None, place: str) -> int:
 def missing_column(names: Sequence[str], column: str | None, place: str, cure: str) -> InputError:
     names = [name.strip() for name in names[:30]]
     found = f" among {names}" if all(map(_LOOKS_LIKE_A_NAME.fullmatch, names)) else ""
-    return InputError(f"{place}: no column {column or DEFAULT_COLUMN!r}{found}; {cure}")
+    return MissingColumnError(f"{place}: no column {column or DEFAULT_COLUMN!r}{found}; {cure}")
 
 
 def unique_names(header: Sequence[str]) -> list[str]:

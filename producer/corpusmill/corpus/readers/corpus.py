@@ -6,6 +6,7 @@ import pkgutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -94,6 +95,9 @@ class Corpus:
                 CODECS[file.name.compression](raw, "rb") as stream,
             ):
                 yield from read(stream, self._options)
+
+    def texts(self) -> Iterator[str]:
+        return chain.from_iterable(batch.texts for batch in self.batches())
 
     def _open_files(self) -> list[InputFile]:
         if self._files is None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from corpusmill_workers.errors import InputError
+from corpusmill_workers.errors import InputError, MissingColumnError
 
 from .columns import (
     DEFAULT_COLUMN,
@@ -59,7 +59,7 @@ def _with_header(samples: dict[Dialect, list[Row]], column: str | None) -> Layou
     line, cells, dialect = min(candidates, key=lambda found: (found[0], -len(found[1])))
     # A title is narrower than the table. Anything as wide could be data.
     if any(filled(above) >= filled(cells) for start, above in samples[dialect] if start < line):
-        raise InputError(
+        raise MissingColumnError(
             f"line {line}: this looks like the header, but the rows above it may be data; remove "
             "them, or give --column a number if there is no header"
         )

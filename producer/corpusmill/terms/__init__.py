@@ -1,0 +1,1 @@
+"""Term bases as a person uses them: reading, building and selecting."""

@@ -1,0 +1,1 @@
+"""Term bases, and finding their terms in text."""
