@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that help is quick."""
 
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -41,6 +42,8 @@ def _options(
 def main() -> None:
     arguments = sys.argv[1:]
     hide_passwords()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # As all our output is, whatever the locale.
     # Importing torch makes a million objects, and the default threshold rescans them many times.
     gc.set_threshold(50_000)
     try:
