@@ -28,7 +28,7 @@ def test_lines_come_back_with_only_their_errors_changed(trained):
 
 
 def test_tokenised_text_stays_tokenised(trained):
-    lines = ["Dear cook , your order have shipped .", "He walks work ."]
+    lines = ["Dear cook , your order have shipped .", "He walk to work ."]
     right = ["Dear cook , your order has shipped .", "He walks to work ."]
     assert corrected(lines, trained.model) == right
 

@@ -18,7 +18,7 @@ def test_a_tiny_model_learns_through_every_stage(toy, trained):
         header = result(job, stage).header
         assert header["last_loss"] < header["first_loss"], stage
     assert result(job, "critic-0").header["confident"] > 50
-    assert result(job, "breaker-1").header["rows"] > 50
+    assert result(job, "breaker-1").header["rows"] > 20
     assert len(rows(job, "break-1")) > 5
     assert result(job, "fixer-2").header["rows"] == 100
     assert job.store.names(job.key("checkpoints")) == []

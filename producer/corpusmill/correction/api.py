@@ -8,7 +8,8 @@ from corpusmill.correction.export import CorrectionOptions
 from corpusmill.correction.formats import Format, format_of
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
-from corpusmill.splitting import Source, scan
+from corpusmill.sources import Source
+from corpusmill.splitting import scan
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.engine.tokenizer import load_tokenizer

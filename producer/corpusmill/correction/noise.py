@@ -13,7 +13,8 @@ from corpusmill.correction.bases import pin_masked_model
 from corpusmill.exporting import Exporter, Sorted, Writer
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
-from corpusmill.splitting import Source, scan
+from corpusmill.sources import Source
+from corpusmill.splitting import scan
 from corpusmill_workers.gec.coverage import require_language
 from corpusmill_workers.gec.language import Language, Scheme, load_language
 from corpusmill_workers.gec.specs import CLEAN, NoiseSpec

@@ -12,7 +12,8 @@ from corpusmill.correction.model_export import NO_REAL_ERRORS, check_model_outpu
 from corpusmill.correction.references import read_references
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
-from corpusmill.splitting import ScannedCorpus, Source, scan
+from corpusmill.sources import Source
+from corpusmill.splitting import ScannedCorpus, scan
 from corpusmill_workers.errors import InputError
 from corpusmill_workers.gec.coverage import require_language
 from corpusmill_workers.gec.language import Language, Scheme, load_language

@@ -23,7 +23,7 @@ from corpusmill_workers.errors import NonFiniteScoreError
 # Given the inputs' numbers, their encoder states end to end and their lengths: which to decode.
 Screen = Callable[[list[int], Tensor, Tensor], list[bool]]
 
-FEWEST_GUESSES = 3
+FEWEST_GUESSES, MOST_GUESSES = 6, 16
 REACH = 8  # How far along the draft to look for the place where the output rejoins it.
 
 
@@ -87,7 +87,7 @@ def revise(
     alive = list(range(len(drafts)))
     while alive:
         # A wrong guess wastes the work on those after it, which costs least when rows are few.
-        guesses = max(FEWEST_GUESSES, min(4 * FEWEST_GUESSES, backend.block_tokens // len(alive)))
+        guesses = max(FEWEST_GUESSES, min(MOST_GUESSES, backend.block_tokens // len(alive)))
         unread = [drafts[row].unread(guesses) for row in alive]
         rows = torch.tensor(alive, device=backend.device)
         cached = torch.tensor([drafts[row].cached for row in alive], device=backend.device)
@@ -112,14 +112,15 @@ def _encode(
 ) -> tuple[list[Draft], Context]:
     backend = model.decoder.backend
     packed = Packed([draft.source for draft in drafts], backend.device)
-    blocks = packed.blocks(backend.block_tokens)
-    states = torch.cat([passes.encoder_states(model, packed, block) for block in blocks])
-    lengths = packed.lengths
-    if screen:
-        wanted = screen([draft.number for draft in drafts], states, lengths)
-        kept = torch.tensor(wanted, device=backend.device)
-        drafts, lengths = list(compress(drafts, wanted)), lengths[kept]
-        states = states[kept[packed.row]]
+    wanted, parts = list[bool](), []
+    for block in packed.blocks(backend.block_tokens):
+        states, row = passes.encoder_states(model, packed, block), packed.row[block]
+        rows = slice(int(row[0]), int(row[-1]) + 1)
+        numbers = [draft.number for draft in drafts[rows]]
+        wanted += screen(numbers, states, packed.lengths[rows]) if screen else [True] * len(numbers)
+        parts.append(states[torch.tensor(wanted[rows], device=row.device)[row - rows.start]])
+    drafts, states = list(compress(drafts, wanted)), torch.cat(parts)
+    lengths = packed.lengths[torch.tensor(wanted, device=backend.device)]
     cache = _new_cache(model, len(states))
     for first in range(0, len(states), backend.block_tokens):
         block = slice(first, first + backend.block_tokens)

@@ -19,6 +19,7 @@ from corpusmill_workers.engine.transformer import Context, Transformer
 
 Tokens = Sequence[int]
 SCORING_ROWS = 256  # Rows of full logits held at once.
+SCREENED_ROWS = 4  # Inputs in a batch for each one that a screen is expected to let through.
 
 
 class Engine:
@@ -115,7 +116,8 @@ class Engine:
             self.backend.map(in_lane, [(rows[part],) for part in shards])
 
         slots = [len(ids) + limit for ids, limit in zip(inputs, limits, strict=True)]
-        for rows in self._batches(slots, self.backend.max_rows, self.backend.lanes):
+        most = self.backend.max_rows * (SCREENED_ROWS if screen else 1)
+        for rows in self._batches(slots, most, self.backend.lanes):
             shrink_on_exhaustion(run, rows, self._drop_buffers)
         return [revisions.get(row) for row in range(len(inputs))]
 

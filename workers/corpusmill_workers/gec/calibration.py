@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from corpusmill_workers.gec.corrector import Verdict
 
 CONFIDENCES = (0, 0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.995)
-SUSPICIONS = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-CLEAN_UNCHANGED = 96.0  # Per cent of held-out clean sentences, at the least.
+SUSPICIONS = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# Per cent of held-out clean sentences, at the least. Other text gets about twice the edits.
+CLEAN_UNCHANGED = 97.5
 NEGLIGIBLE = 0.2  # Of F0.5, given up if the critic can then skip more.
 USUAL_CONFIDENCE, USUAL_SUSPICION = 0.5, 0.2
 

@@ -26,6 +26,8 @@ class Rewriter:
         prefix: str = "",
     ) -> None:
         self.tokenizer, self._prefix = load_tokenizer(checkpoint), prefix
+        self._frame = before, after = self.tokenizer.frame()
+        self._empty = [*before, *after]
         self.engine = load_engine(checkpoint, device, precision, threads)
         self.is_foreign = lru_cache(1 << 16)(lambda word: not copies(self.tokenizer, word))
 
@@ -37,7 +39,7 @@ class Rewriter:
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
         """As the encoder reads them. What is too long for it becomes an empty sentence."""
-        before, after = self.tokenizer.frame()
+        before, after = self._frame
         room = self.engine.max_length - len(before) - len(after)
         encoded = self.tokenizer.encode([self._prefix + text for text in texts])
         return [[*before, *(ids if len(ids) < room else ()), *after] for ids in encoded]
@@ -47,11 +49,13 @@ class Rewriter:
         inputs = self.tokens(texts)
         if (engine := self.drafting_engine) is None:
             return self._generate(inputs, Search(), 0)
-        drafts = self.tokenizer.encode(list(texts))
-        revisions, empty = engine.revise(inputs, drafts, screen), self._empty()
+        before, after = self._frame
+        unframed = (ids[len(before) : len(ids) - len(after)] for ids in inputs)
+        drafts = self.tokenizer.encode(list(texts)) if self._prefix else list(unframed)
+        revisions = engine.revise(inputs, drafts, screen)
         return [
             self._rewriting(text, draft, revision)
-            if revision and not revision.cut_off and ids != empty
+            if revision and not revision.cut_off and ids != self._empty
             else None
             for text, ids, draft, revision in zip(texts, inputs, drafts, revisions, strict=True)
         ]
@@ -59,21 +63,14 @@ class Rewriter:
     def sample(self, texts: Sequence[str], seed: int) -> list[Rewriting | None]:
         return self._generate(self.tokens(texts), SAMPLING, seed)
 
-    def _empty(self) -> list[int]:
-        before, after = self.tokenizer.frame()
-        return [*before, *after]
-
     def _generate(
         self, inputs: list[list[int]], search: Search, seed: int
     ) -> list[Rewriting | None]:
-        outputs, empty = (
-            self.engine.generate(inputs, search, [Variant(seed=seed)])[0],
-            self._empty(),
-        )
+        (outputs,) = self.engine.generate(inputs, search, [Variant(seed=seed)])
         decoded = self.tokenizer.decode([output.tokens for output in outputs])
         return [
             None
-            if output.cut_off or ids == empty
+            if output.cut_off or ids == self._empty
             else Rewriting(text, None, output.log_probability)
             for ids, output, text in zip(inputs, outputs, decoded, strict=True)
         ]

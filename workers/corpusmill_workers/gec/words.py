@@ -13,7 +13,8 @@ _CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # Scripts in which each chara
 _LETTER = r"[\w--\p{Han}--\p{Hiragana}--\p{Katakana}]"
 _CLITIC = r"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
 WORD = regex.compile(
-    rf"""(?:https?://|www\.)[!-~]*[\w/=\#&%--{_CHARACTER}]
+    rf"""[A-Za-z]++(?=\s)  # Only a quicker way to the commonest case.
+    | (?:https?://|www\.)[!-~]*[\w/=\#&%--{_CHARACTER}]
     | \{{+[^{{}}\s]{{0,40}}\}}+ | </?\w{{1,20}}/?> | \[[A-Z_]+\] | %[sd]\b | `[^`\s]+`
     | {_CLITIC}
     | [@\#]?{_LETTER}(?:(?!{_CLITIC})(?:{_LETTER}|[-./@'’+](?={_LETTER})|(?<=\d)[,:](?=\d)))*
@@ -45,11 +46,17 @@ def split_words(text: str, language: str, start: int = 0, end: int | None = None
     """Tokenised text gives the same words and spacing as the raw text that it came from."""
     words: list[Word] = []
     unspaced, in_quotes, opened = is_unspaced(language), False, False
+    reached = len(text)  # So that the first word has no space before it.
     for match in WORD.finditer(text, start, end):
-        word = '"' if match[0] in ("``", "''") else match[0].translate(QUOTES)
-        spaced = bool(words) and match.start() > words[-1].end and not opened
+        word, (first, last) = match[0], match.span()
+        spaced, reached = first > reached and not opened, last
+        if word.isalpha() and not unspaced:  # Most words need nothing that follows.
+            words.append(Word(word, first, last, spaced))
+            opened = False
+            continue
+        word = '"' if word in ("``", "''") else word.translate(QUOTES)
         # Only a quotation mark that stands alone needs its side worked out.
-        loose = word == '"' and not text[match.end() : match.end() + 1].strip()
+        loose = word == '"' and not text[last : last + 1].strip()
         if spaced and unspaced:
             spaced = _is_alphabetic(words[-1].text) and _is_alphabetic(word)
         elif spaced:
@@ -58,7 +65,7 @@ def split_words(text: str, language: str, start: int = 0, end: int | None = None
             loose and not in_quotes and (spaced or not words)
         )
         in_quotes ^= word == '"'
-        words.append(Word(word, match.start(), match.end(), spaced))
+        words.append(Word(word, first, last, spaced))
     return words
 
 
