@@ -55,6 +55,8 @@ def test_edits_apply_to_the_original_string(line, rewritten, right, types):
         ("Wait… a - b", "Wait... a - b"),
         ("We left, and then we came back home.", "We left."),
         ("We left.", ""),
+        ("A short heading", "A short heading."),
+        ("- It is so.", "It is so."),
     ],
 )
 def test_what_a_model_must_not_touch_survives(line, rewritten):

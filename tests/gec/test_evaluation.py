@@ -75,6 +75,14 @@ def test_windows_and_compressed_files_read_the_same(m2, tmp_path):
     assert references[2].corrections == ["They have a dog ."]
 
 
+def test_a_spreadsheets_quotes_are_undone_and_the_texts_own_stay(tmp_path):
+    (tmp_path / "a.tsv").write_text('source\ttarget\n"Say ""hi"""\t"Hi."\n"Wait\tA 9" tile\n')
+    assert [each[:2] for each in read_references(str(tmp_path / "a.tsv"))] == [
+        ('Say "hi"', ['"Hi."']),
+        ('"Wait', ['A 9" tile']),
+    ]
+
+
 def test_an_edit_outside_its_sentence_is_ignored_with_a_warning(tmp_path, caplog):
     (tmp_path / "a.m2").write_text("S a b\nA 1 9|||X|||c|||REQUIRED|||-NONE-|||0\n")
     assert read_references(str(tmp_path / "a.m2"))[0].corrections == ["a b"]

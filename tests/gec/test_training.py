@@ -46,11 +46,14 @@ def test_the_result_is_an_ordinary_model_with_a_card(trained):
     assert str(trained.store.parent) not in card
 
 
-def test_workers_train_with_a_separate_critic_and_no_unlabelled_text(toy, cluster, cli, tmp_path):
+def test_workers_train_from_a_bert_with_a_separate_critic_and_no_unlabelled_text(
+    toy, cluster, cli, tmp_path
+):
     cluster.aggregator()
     cluster.worker(queue="correct,train")
     options = toy.training | {"broker": cluster.broker, "store": cluster.store}
     options |= {"critic": toy.folder / "bert", "pairs": 2000, "rounds": 0, "round_lines": 100}
+    options["model"] = options["critic"]
     spelled = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     (tmp_path / "more.txt").write_text("We were late.\n")
     clean = [toy.folder / "clean.txt", "more.txt"]

@@ -20,6 +20,7 @@ logger = logging.getLogger("corpusmill")
 
 EDIT = re.compile(r"A (-?\d+) (-?\d+)\|\|\|([^|]*)\|\|\|(.*)\|\|\|[^|]*\|\|\|[^|]*\|\|\|(\d+)\s*")
 TARGET = re.compile(r"T\d+-A\d+( |$)")  # ChERRANT repeats each corrected sentence.
+QUOTED = re.compile(r'"([^"]|"")*"')
 NO_EDIT = ("noop", "UNK", "NA")
 # What MuCGEC writes in place of a correction.
 NO_ERROR, UNANNOTATED = "没有错误", "无法标注"
@@ -28,7 +29,7 @@ HEADERS = ("source", "src", "text", "original")
 
 def read_references(path: str, encoding: str = "utf-8") -> list[Reference]:
     Corpus([], encoding=encoding)  # Refuses an unknown encoding.
-    references = []
+    references: list[Reference] = []
     with failures_as(InputError, path), tempfile.TemporaryDirectory(prefix="corpusmill-") as spool:
         for file in resolve(path, lambda: Path(spool, "input")):
             with (
@@ -82,6 +83,12 @@ def _corrected(tokens: list[str], edits: list[Span]) -> str:
 
 def _read_table(lines: list[tuple[int, str]]) -> Iterator[Reference]:
     rows = {number: [cell.strip() for cell in line.split("\t")] for number, line in lines}
+    # A spreadsheet quotes every cell, or those that hold quotes. Other quotes are the text's own.
+    all_quoted = all(QUOTED.fullmatch(cell) for row in rows.values() for cell in row)
+    for row in rows.values():
+        for place, cell in enumerate(row):
+            if QUOTED.fullmatch(cell) and (all_quoted or '""' in cell):
+                row[place] = cell[1:-1].replace('""', '"').strip()
     if lines and any(cell.lower() in HEADERS for cell in rows[lines[0][0]][:2]):
         del rows[lines[0][0]]
     numbered = all(row[0].isdigit() for row in rows.values())

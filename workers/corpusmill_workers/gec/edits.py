@@ -58,8 +58,8 @@ class EditFinder:
                 # The token after the edit counts, since that is where a deletion is chosen.
                 first, last = reached[each.new.start], reached[each.new.stop]
                 score = sum(doubt for at, doubt in rewriting.doubts if first <= at <= last)
-            sides = ([word.text for word in side] for side in (old[each.old], new[each.new]))
-            kind = edit_type(*sides, self.language)
+            was, now = ([word.text for word in side] for side in (old[each.old], new[each.new]))
+            kind = edit_type(was, now, self.language)
             yield Edit(*self._splice(line, old, new, each), kind, round(math.exp(score), 4))
 
     def _is_safe(self, old: Sequence[Word], new: Sequence[Word], each: Difference) -> bool:

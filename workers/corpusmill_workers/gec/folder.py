@@ -21,9 +21,9 @@ class CorrectorSettings(Settings):
     format: Literal[1] = 1
     language: str | None = None
     prefix: str = ""
-    longest_sentence: int = Field(80, ge=8)  # In words; a longer one is corrected in parts.
-    min_confidence: float = Field(0, ge=0, le=1)  # Of an edit that is applied.
-    min_suspicion: float = Field(0, ge=0, le=1)  # Of a sentence that the fixer is shown.
+    longest_sentence: int = Field(default=80, ge=8)  # In words; a longer one is corrected in parts.
+    min_confidence: float = Field(default=0, ge=0, le=1)  # Of an edit that is applied.
+    min_suspicion: float = Field(default=0, ge=0, le=1)  # Of a sentence that the fixer is shown.
 
     @classmethod
     def read(cls, checkpoint: Checkpoint) -> Self:

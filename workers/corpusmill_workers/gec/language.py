@@ -73,7 +73,9 @@ def load_language(code: str, settings: str | os.PathLike[str] | None = None) -> 
         )
     path = Path(settings or BUILT_IN / f"{code}.toml")
     try:
-        language = Language(**{"code": code} | tomllib.loads(path.read_text("utf-8-sig")))
+        language = Language.model_validate(
+            {"code": code} | tomllib.loads(path.read_text("utf-8-sig"))
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         place = "".join(f"{part}: " for part in problem["loc"])

@@ -69,7 +69,7 @@ class Plan(Settings):
     critic_sentences: int = Field(ge=100)
     batch_tokens: int = Field(ge=64)
     bert_layers: int | None  # That are kept when the fixer starts from a BERT.
-    learning_rate: float | None = Field(None, gt=0, lt=1)  # By default, as suits the model.
+    learning_rate: float | None = Field(default=None, gt=0, lt=1)  # By default, as suits the model.
 
 
 PLANS: dict[Preset, Plan] = {
@@ -132,7 +132,7 @@ class TrainGecSpec(NoisingSpec):
                 ("critic", "train", "fitting:critic", None),
                 ("score", "correct", "choosing:score", None),
             ]
-            stages += [_stage(self, f"{name}-{number}", *rest) for name, *rest in steps]
+            stages += [_stage(self, f"{each[0]}-{number}", *each[1:]) for each in steps]
         return [*stages, _stage(self, "choose", "correct", "choosing:choose")]
 
     def describe(self) -> str:
