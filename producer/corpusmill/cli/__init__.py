@@ -57,4 +57,5 @@ def main() -> None:
             os._exit(130)
         raise
     finally:
-        gc.freeze()
+        if "triton" not in sys.modules:  # Whose bindings would report their objects as leaked.
+            gc.freeze()  # Saves a last collection, which is slow once torch is loaded.
