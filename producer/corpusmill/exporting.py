@@ -12,7 +12,7 @@ from corpusmill.corpus import json_lines, open_atomic, sidecar
 from corpusmill.progress import OnProgress, Progress
 from corpusmill.summary import Summary
 from corpusmill_workers import __version__
-from corpusmill_workers.errors import DamagedResultError
+from corpusmill_workers.errors import DamagedResultError, UsageError
 from corpusmill_workers.jobs.coordinator import WINDOW
 from corpusmill_workers.jobs.job import Chunk, StoredJob
 from corpusmill_workers.jobs.records import Json, Record
@@ -21,6 +21,15 @@ from corpusmill_workers.jobs.status import JobStatus
 
 MANIFEST_FORMAT = 1
 COUNTED = ("job", "state", "rows", "lines", "rejected", "measures")
+
+
+def refuse_unused(options: Settings, nothing_is_written: bool) -> None:
+    """A later export would not know of them, and would silently do without."""
+    if nothing_is_written and (chosen := options.model_dump(exclude_defaults=True)):
+        option = next(iter(chosen)).replace("_", "-")
+        raise UsageError(
+            f"--{option} shapes the output, and none is written now. Give it to export."
+        )
 
 
 class Sorted(NamedTuple):

@@ -12,8 +12,7 @@ import xxhash
 from corpusmill.corpus import Batch
 from corpusmill.progress import OnProgress, Progress
 from corpusmill.repeats import FIRST, REPEAT, RepeatFinder
-from corpusmill.sources import Source as Source
-from corpusmill.sources import open_source
+from corpusmill.sources import Source, open_source
 from corpusmill_workers.errors import DamagedRecordError, InputError
 from corpusmill_workers.jobs import records
 from corpusmill_workers.jobs.job import StoredJob

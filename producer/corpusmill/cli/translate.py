@@ -1,6 +1,6 @@
 """`corpusmill translate`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
@@ -50,7 +50,7 @@ def translate(
     as_json: options.Json = False,
 ) -> None:
     """Make several different back-translations of each line."""
-    given = dict(locals(), exclude=exclude or ())
+    given: dict[str, Any] = dict(locals(), exclude=exclude or ())
     del given["inputs"], given["as_json"]
     require_output(output, detach, as_json)
     with watching() as progress:

@@ -6,6 +6,7 @@ from pathlib import Path
 from corpusmill.corpus.atomic import check_destinations
 from corpusmill.correction.export import CorrectionOptions
 from corpusmill.correction.formats import Format, format_of
+from corpusmill.exporting import refuse_unused
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
@@ -59,6 +60,7 @@ def correct(
     command `corpusmill correct` with the same name.
     """
     options = CorrectionOptions.checked(format=format, min_confidence=min_confidence)
+    refuse_unused(options, detach or output is None)
     model, language = model or DEFAULT_MODEL, lang and standard(lang)
     known = KNOWN_MODELS.get(os.fspath(model).partition("@")[0], {})
     _require_same(language, known.get("language"), model)

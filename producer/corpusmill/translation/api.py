@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from corpusmill.corpus import check_output
+from corpusmill.exporting import refuse_unused
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
@@ -11,7 +12,7 @@ from corpusmill.splitting import scan
 from corpusmill.translation.options import TranslationOptions
 from corpusmill_workers.engine.settings import Precision, Scope
 from corpusmill_workers.engine.tokenizer import load_tokenizer
-from corpusmill_workers.errors import LanguageError, UsageError
+from corpusmill_workers.errors import LanguageError
 from corpusmill_workers.jobs.models import pin
 from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE
 from corpusmill_workers.jobs.store import Store
@@ -79,11 +80,7 @@ def translate(
         mix_ratio=mix_ratio,
         shard_rows=shard_rows,
     )
-    if (detach or output is None) and (chosen := options.model_dump(exclude_defaults=True)):
-        option = next(iter(chosen)).replace("_", "-")
-        raise UsageError(
-            f"--{option} shapes the output, and none is written now. Give it to export."
-        )
+    refuse_unused(options, detach or output is None)
     *_, other_inputs = options.read_files()
     languages = standard(from_language), standard(to_language)
     if languages[0] == languages[1]:

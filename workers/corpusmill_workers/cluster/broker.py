@@ -50,9 +50,9 @@ class Broker:
 
     @cached_property
     def client(self) -> "redis.Redis":
-        timeouts = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT}
+        timeouts: dict[str, Any] = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT}
         retry = Retry(ConstantBackoff(0.05), 1)  # Once, for a connection gone stale.
-        required = self._tls | {"decode_responses": True, "retry": retry}
+        required: dict[str, Any] = self._tls | {"decode_responses": True, "retry": retry}
         pool = redis.ConnectionPool(**timeouts | self._settings | required)
         return redis.Redis(connection_pool=pool)
 

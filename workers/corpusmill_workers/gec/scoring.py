@@ -113,7 +113,7 @@ def errant_aligner() -> Aligner:
     except (ImportError, OSError) as error:
         raise UsageError(
             "Scoring English needs ERRANT and spaCy's English model. Install them: "
-            "pip install 'corpusmill[gec]' && python -m spacy download en_core_web_sm"
+            "pip install '.[gec]' && python -m spacy download en_core_web_sm"
         ) from error
     annotator.nlp.disable_pipe("parser")  # It serves only to type the edits.
     parse = cache(lambda tokens: annotator.parse(" ".join(tokens)))

@@ -68,5 +68,5 @@ class Int8Head(Int8Linear):
         normalisers = matmul.best(*self._operands(x), bias, banned.numpy(), values, ids)
         matmul.rescore(x.numpy(), self.exact.values.numpy(), bias, normalisers, values, ids)
         order = np.argsort(-values, kind="stable")[:, :count]
-        values, ids = (np.take_along_axis(each, order, 1) for each in (values, ids))
-        return torch.from_numpy(values), torch.from_numpy(ids)
+        kept = torch.from_numpy(order)
+        return torch.from_numpy(values).gather(1, kept), torch.from_numpy(ids).gather(1, kept)
