@@ -10,7 +10,7 @@ from pydantic import Field
 
 from corpusmill.corpus import check_output, open_pairs
 from corpusmill.correction.bases import pin_masked_model
-from corpusmill.exporting import Exporter, Sorted, Writer
+from corpusmill.exporting import Exporter, Sorted, Writer, refuse_unused
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
@@ -60,6 +60,7 @@ def noise(
     Each option is that of the command `corpusmill noise` with the same name.
     """
     options = NoiseOptions.checked(shard_rows=shard_rows)
+    refuse_unused(options, detach or output is None)
     language = load_language(lang, lang_settings)
     opened, driver = Store(store), choose_driver(broker, device, detach)
     driver.check(opened)
