@@ -76,8 +76,14 @@ def test_a_cluster_runs_on_s3(s3, tmp_path):
         job = submit_delay(lines, s3, cluster.broker)
         job.wait()
         assert outputs(job) == outputs(expected)
+    bucket = Store(s3).fs
+
+    def stored_bytes():  # SeaweedFS lists emptied folders for a while.
+        return sum(each["size"] for each in bucket.find("bucket/store/jobs", detail=True).values())
+
+    assert stored_bytes() > 0
     job.delete()
-    assert Store(s3).fs.find("bucket/store/jobs") == []
+    assert stored_bytes() == 0
 
     (tmp_path / "config.json").write_text("{}")
     model = put_files(Store(s3), tmp_path, [tmp_path / "config.json"])
