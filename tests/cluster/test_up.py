@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import signal
 import urllib.error
 import urllib.request
@@ -59,7 +60,10 @@ def test_workers_come_with_work_are_replaced_and_go_again(tmp_path, monkeypatch,
         os.kill(int(first.partition("@")[0].rpartition("-")[2]), signal.SIGTERM)
         job.wait()
         assert wait_until(lambda: not workers())
-        assert 'corpusmill_rows_total{queue="translate"} 61.0' in get(up.metrics_url)
+        # A sweep may close the job between the last result and its commit, which has one row.
+        assert re.search(
+            r'corpusmill_rows_total\{queue="translate"\} 6[01]\.0', get(up.metrics_url)
+        )
 
         with pytest.raises(urllib.error.HTTPError, match="401"):
             get(up.flower_url)

@@ -67,7 +67,7 @@ class ChunkWorker:
         lease = self.ledger.claim(queue, self.store.id, self.runtime.name, self.lease_seconds)
         if lease is None:
             return "no chunk was ready"
-        self._lease, job = lease, None
+        self._lease, job, began = lease, None, round(time.time(), 3)
         job_id, _, chunk_name = lease.chunk.partition("/")
         try:
             if active_mark(self.store, job_id) != lease.past["mark"]:
@@ -84,7 +84,8 @@ class ChunkWorker:
         self._failures_in_a_row = 0
         # If Redis is away, the result is in the store all the same, and the next sweep finds it.
         with suppress(BrokerError):
-            self.ledger.commit(lease, summary["rows"])
+            # A chunk that was found done has had its rows counted.
+            self.ledger.commit(lease, summary["rows"] if summary["finished"] >= began else 0)
             nudge(self.ledger, job_id)
         rate = summary["rows"] / max(summary["seconds"], 1e-4)
         result = f"{summary['rows']:,} rows, {rate:,.0f}/s"
