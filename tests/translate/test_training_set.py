@@ -1,6 +1,7 @@
 """Export options and the report, on a job that the first release stored."""
 
 import json
+import os
 import shutil
 from collections import Counter
 from html.parser import HTMLParser
@@ -63,6 +64,13 @@ def test_real_text_must_be_aligned_and_is_never_overwritten(job, real, tmp_path)
     real[1].write_text("One.\n")
     with pytest.raises(InputError, match=r"real\.en ends after 1 lines"):
         job.export(tmp_path / "out.tsv", mix=real)
+
+
+def test_a_pipe_is_refused_since_its_second_reading_would_exclude_nothing(job, real, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    for options in ({"exclude": [pipe]}, {"exclude": ["-"]}, {"mix": (real[0], pipe)}):
+        with pytest.raises(InputError, match="is a pipe"):
+            job.rows(**options)
 
 
 def test_an_export_option_is_not_silently_dropped_when_nothing_is_written():

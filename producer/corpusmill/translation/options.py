@@ -1,6 +1,7 @@
 """The choices that change a back-translation job's output and decode nothing again."""
 
 import os
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -32,6 +33,12 @@ class TranslationOptions(Settings):
 
     def read_files(self) -> tuple[Exclusions, int, list[str]]:
         """The sentences to keep out, the number of real pairs left, and every file read."""
+        for name in (*self.exclude, *(self.mix or ())):
+            if name in ("-", "/dev/stdin") or Path(name).is_fifo():
+                raise InputError(
+                    f"{name} is a pipe, and --exclude and --mix read their files more than once. "
+                    "Save it to a file."
+                )
         exclusions = Exclusions(self.exclude)
         if not self.mix:
             return exclusions, 0, exclusions.paths
