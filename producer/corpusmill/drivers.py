@@ -127,7 +127,7 @@ class OnCluster:
             problems = self.problems(job, status.queue)
         except BrokerError as error:
             return [f"{error} The job will go on when it is back."]
-        self.check(job.store)
+        require_same_store(workers, job.store)
         require_same_store(workers, job.store, status.queue)
         if dead:  # And not in the store, which must be full.
             raise incomplete(status, list(dead.values()))

@@ -12,6 +12,7 @@ from corpusmill.drivers import InProcess, OnCluster, incomplete
 from corpusmill.exporters import EXPORTERS
 from corpusmill.progress import OnProgress, ignore
 from corpusmill.summary import Summary
+from corpusmill_workers.cluster.choice import broker_url
 from corpusmill_workers.errors import DamagedResultError, StoreError, UnknownJobError, UsageError
 from corpusmill_workers.jobs.job import StoredJob, job_ids
 from corpusmill_workers.jobs.spec import JobSpec
@@ -28,8 +29,7 @@ NO_CLUSTER = "--detach needs a cluster to carry on. Give --broker, or leave it o
 
 
 def choose_driver(broker: str | None, device: str, detach: bool = False) -> Driver:
-    """An empty string asks for no broker, whatever the environment says."""
-    if url := os.environ.get("CORPUSMILL_BROKER") if broker is None else broker:
+    if url := broker_url(broker):
         return OnCluster(url)
     if detach:
         raise UsageError(NO_CLUSTER)

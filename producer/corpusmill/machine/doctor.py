@@ -11,7 +11,8 @@ from redis import ResponseError
 from corpusmill.job import Location
 from corpusmill.overview import cluster_status
 from corpusmill_workers import __version__
-from corpusmill_workers.cluster.broker import Broker, broker_url
+from corpusmill_workers.cluster.broker import Broker
+from corpusmill_workers.cluster.choice import broker_url
 from corpusmill_workers.cluster.worker import device_problem
 from corpusmill_workers.engine.tokenizer import load_tokenizer
 from corpusmill_workers.errors import BrokerError, CorpusmillError, DeviceError

@@ -12,6 +12,7 @@ import redis
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 
+from corpusmill_workers.cluster.choice import broker_url
 from corpusmill_workers.errors import BrokerError, UsageError
 from corpusmill_workers.jobs.store import without_credentials
 
@@ -20,11 +21,6 @@ if TYPE_CHECKING:
 
 TIMEOUT = 5
 TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
-
-
-def broker_url(given: str | None) -> str | None:
-    """An empty string asks for no broker, whatever the environment says."""
-    return (os.environ.get("CORPUSMILL_BROKER") if given is None else given) or None
 
 
 class Broker:
