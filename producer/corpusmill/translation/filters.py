@@ -4,14 +4,13 @@ An export judges every pair, so each pattern sits behind a cheap test that most 
 """
 
 import re
-import unicodedata
 from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 
+from corpusmill.translation.numbers import digit_runs, same_numbers
+
 SIGNS = re.compile(r"[\W_]+")
-DIGITS = re.compile(r"\d+")
-THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[.,'’\s٬](?=\d{3}(?!\d))")
 ADDRESS = re.compile(
     r"(?:https?://|www\.)[!#-'*-;=?-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII
 )
@@ -38,7 +37,7 @@ class Text:
         self.length: float = len(text) + SLACK
         self.digits: list[str] = []
         if unusual := encoded.translate(None, PLAIN):
-            self.digits = _digit_runs(text)
+            self.digits = digit_runs(text)
             if not unusual.isascii():
                 self.length += len(DENSE.findall(text)) * (LETTERS_IN_A_DENSE_CHARACTER - 1)
         suspect = "://" in text or "www." in text or "@" in text
@@ -47,10 +46,6 @@ class Text:
     @cached_property
     def letters(self) -> str:
         return letters(self.text)
-
-    def numbers(self) -> Counter[str]:
-        """In any order, and whatever groups their digits."""
-        return Counter(_digit_runs(THOUSANDS_SEPARATOR.sub("", self.text)))
 
     def loops(self) -> bool:
         bare, words = self.bare, self.words
@@ -67,7 +62,9 @@ class Text:
 class Original(Text):
     """An input line, to compare its translations with."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, languages: tuple[str, str] = ("", "")) -> None:
+        """With the languages of both, a number may be spelled out on one side."""
+        self._languages = languages
         super().__init__(text if "  " not in text else " ".join(text.split()))
         self.pictures = [] if text.isascii() else PICTURE.findall(text)
 
@@ -85,7 +82,9 @@ class Original(Text):
             return "length_ratio"
         if other.addresses != self.addresses:
             return "changed_url"
-        if other.digits != self.digits and other.numbers() != self.numbers():
+        if other.digits != self.digits and not same_numbers(
+            self.text, translation, self._languages
+        ):
             return "changed_number"
         if self.pictures and not all(picture in translation for picture in self.pictures):
             return "lost_characters"
@@ -94,13 +93,6 @@ class Original(Text):
 
 def letters(text: str) -> str:
     return SIGNS.sub("", text).casefold()
-
-
-def _digit_runs(text: str) -> list[str]:
-    return [
-        run if run.isascii() else "".join(str(unicodedata.digit(each)) for each in run)
-        for run in DIGITS.findall(text)
-    ]
 
 
 def _repeats_thrice(words: list[str]) -> bool:
