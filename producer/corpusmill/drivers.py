@@ -2,20 +2,25 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 
 from corpusmill.progress import OnProgress, Progress
 from corpusmill_workers.errors import BrokerError, IncompleteJobError
-from corpusmill_workers.jobs.coordinator import Coordinator
-from corpusmill_workers.jobs.execution import execute
-from corpusmill_workers.jobs.job import StoredJob
+from corpusmill_workers.jobs.coordinator import Coordinator, Ready
+from corpusmill_workers.jobs.execution import CHUNKS_AT_ONCE, execute, gains_from_overlap
+from corpusmill_workers.jobs.job import Chunk, StoredJob
+from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.jobs.status import JobStatus, StatusReader
 from corpusmill_workers.jobs.store import Store
 
 logger = logging.getLogger("corpusmill")
+
+Statuses = Generator[JobStatus, None, None]  # Until the job is done, or can go no further.
 
 POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 8  # A worker that is starting needs about this long to show itself.
@@ -66,15 +71,38 @@ class InProcess:
         job.reopen()
 
     def hurry(self, job: StoredJob) -> None:
-        """Nothing runs until `wait`."""
+        """Nothing runs until `watch`."""
 
-    def wait(self, job: StoredJob, progress: OnProgress) -> JobStatus:
-        coordinator, watcher = Coordinator(job), Watcher(job, progress)
-        while True:
-            ready, status = coordinator.advance(), watcher.look()
-            if not ready.urgent or ready.flags.cancelled:
-                return status
-            execute(job, ready.urgent[0], _runtime(self.device))
+    def watch(self, job: StoredJob, progress: OnProgress) -> Statuses:
+        """Runs the job, and gives its status between chunks."""
+        coordinator, watcher, runtime = (
+            Coordinator(job),
+            Watcher(job, progress),
+            _runtime(self.device),
+        )
+        running: dict[Chunk, Future[Json]] = {}
+        with ThreadPoolExecutor(CHUNKS_AT_ONCE, "chunk") as threads:
+            while True:
+                ready, status = coordinator.advance(), watcher.look()
+                wanted = _next_chunks(ready)
+                for chunk in takewhile(
+                    lambda each: gains_from_overlap(job.id, each, runtime), wanted
+                ):
+                    if chunk not in running and len(running) < CHUNKS_AT_ONCE:
+                        running[chunk] = threads.submit(execute, job, chunk, runtime)
+                yield status
+                if running:
+                    running.pop(next(iter(running))).result()
+                elif wanted:
+                    execute(job, wanted[0], runtime)  # In this thread, where Ctrl-C stops it.
+                else:
+                    return
+
+
+def _next_chunks(ready: Ready) -> list[Chunk]:
+    later = ready.numbers[1:CHUNKS_AT_ONCE]
+    chunks = ready.urgent + [Chunk(ready.stage.name, number) for number in later if ready.stage]
+    return [] if ready.flags.cancelled else chunks
 
 
 class OnCluster:
@@ -106,7 +134,7 @@ class OnCluster:
 
         return job_problems(self.ledger, job.store, job.id, queue)
 
-    def wait(self, job: StoredJob, progress: OnProgress) -> JobStatus:
+    def watch(self, job: StoredJob, progress: OnProgress) -> Statuses:
         watcher, moved, last = Watcher(job, progress), time.monotonic(), None
         while (status := watcher.look()).state not in ("done", "failed", "cancelled"):
             if status != last:
@@ -116,8 +144,10 @@ class OnCluster:
             if time.monotonic() - moved > PATIENCE_SECONDS:
                 watcher.say(self._why_stalled(job, status))
                 moved += 2
-            time.sleep(POLL_SECONDS)
-        return status
+            next_look = time.monotonic() + POLL_SECONDS
+            yield status
+            time.sleep(max(0, next_look - time.monotonic()))
+        yield status
 
     def _why_stalled(self, job: StoredJob, status: JobStatus) -> list[str]:
         from corpusmill_workers.cluster.health import require_same_store

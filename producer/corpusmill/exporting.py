@@ -9,12 +9,13 @@ from dataclasses import asdict
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from corpusmill.corpus import json_lines, open_atomic, sidecar
+from corpusmill.insights import Insights
 from corpusmill.progress import OnProgress, Progress
+from corpusmill.results import Results
 from corpusmill.summary import Summary
 from corpusmill_workers import __version__
-from corpusmill_workers.errors import DamagedResultError, UsageError
-from corpusmill_workers.jobs.coordinator import WINDOW
-from corpusmill_workers.jobs.job import Chunk, StoredJob
+from corpusmill_workers.errors import UsageError
+from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.records import Json, Record
 from corpusmill_workers.jobs.spec import Settings
 from corpusmill_workers.jobs.status import JobStatus
@@ -49,6 +50,7 @@ class Writer(Protocol):
 
 class Exporter(ABC):
     options_type: ClassVar[type[Settings]]
+    follows: ClassVar[bool] = False  # Whether it can write each chunk as soon as that is done.
 
     def __init__(self, job: StoredJob, **options: Any) -> None:
         self.job, self.options = job, self.options_type.checked(**options)
@@ -65,6 +67,10 @@ class Exporter(ABC):
     def notes(self, summary: Summary) -> list[str]:
         return []
 
+    def insights(self, chunks: list[Sorted]) -> Insights:
+        """For the report. `chunks` is a sample of what `sort` gives, and may be empty."""
+        return Insights()
+
     @staticmethod
     def carried_columns(names: Iterable[str], own: Iterable[str]) -> dict[str, str]:
         """The output's name for each of the input's other columns, which must not hide ours."""
@@ -80,23 +86,28 @@ class Exporter(ABC):
         return (row for each in self.sort(self._results(status, partial)) for row in each.kept)
 
     def write(self, output: str, status: JobStatus, partial: bool, progress: OnProgress) -> Summary:
-        summary = Summary(status.job, status.kind, status.state, measures=status.measures)
-        summary.rejects = sidecar(output, "rejects.jsonl")
-        summary.manifest = sidecar(output, "manifest.json")
-        lines, reasons = Counter[str](), Counter[str]()
-        with open_atomic(summary.manifest, self.inputs) as manifest:
-            with open_atomic(summary.rejects, self.inputs) as rejects, self.open(output) as writer:
-                for each in self.sort(self._results(status, partial)):
+        results = Results(self.job, self.stage, [status], partial)
+        return self.write_results(output, results, progress)
+
+    def write_results(self, output: str, results: Results, progress: OnProgress) -> Summary:
+        names = sidecar(output, "rejects.jsonl"), sidecar(output, "manifest.json")
+        rows, lines, reasons = 0, Counter[str](), Counter[str]()
+        with open_atomic(names[1], self.inputs) as manifest:
+            with open_atomic(names[0], self.inputs) as rejects, self.open(output) as writer:
+                for each in self.sort(iter(results)):
                     writer.write(each.kept)
                     rejects.write(json_lines(each.rejected))
-                    summary.rows += len(each.kept)
+                    rows += len(each.kept)
                     lines.update(each.lines)
                     reasons.update(row["reason"] for row in each.rejected)
-                    progress(Progress("export", lines.total(), status.lines or None))
+                    if not results.is_waiting:
+                        progress(Progress("export", lines.total(), results.status.lines or None))
+            status = results.status
             if status.lines > lines.total():
                 lines["not_done"] = status.lines - lines.total()
-            summary.outputs = writer.paths
+            summary = Summary(status.job, status.kind, status.state, writer.paths, *names, rows)
             summary.lines, summary.rejected = dict(lines), dict(reasons.most_common())
+            summary.measures = status.measures
             summary.notes = [*self.notes(summary), *status.notes]
             manifest.write(json.dumps(self._manifest(summary), indent=1).encode() + b"\n")
         return summary
@@ -112,19 +123,4 @@ class Exporter(ABC):
         }
 
     def _results(self, status: JobStatus, partial: bool) -> Iterator[tuple[int, Record]]:
-        lost = 0
-        expected = status.chunks_done if status.stage == self.stage.name else 0
-        for number in range(min(self.stage.chunks, expected + WINDOW)):
-            chunk = Chunk(self.stage.name, number)
-            result = self.job.result(chunk)
-            if result is None and number < expected:
-                self.job.raise_flag(f"redo.{chunk}")
-                lost += 1
-            # After one loss, read on only to find the others, so that one resume mends them all.
-            if result and (partial or not lost):
-                yield number, result
-        if lost and not partial:
-            raise DamagedResultError(
-                f"{lost} of the results of job {self.job.id} are torn, altered or missing. "
-                f"`corpusmill resume {self.job.id}` makes them again."
-            )
+        return iter(Results(self.job, self.stage, [status], partial))

@@ -2,15 +2,17 @@
 
 import os
 import pkgutil
+from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpusmill.drivers import InProcess, OnCluster, incomplete
+from corpusmill.drivers import InProcess, OnCluster, Statuses, incomplete
 from corpusmill.exporters import EXPORTERS
 from corpusmill.progress import OnProgress, ignore
+from corpusmill.results import Results
 from corpusmill.summary import Summary
 from corpusmill_workers.cluster.choice import broker_url
 from corpusmill_workers.errors import DamagedResultError, StoreError, UnknownJobError, UsageError
@@ -61,10 +63,7 @@ class Job:
 
     def wait(self, progress: OnProgress = ignore) -> JobStatus:
         """Until the job is done. With no broker, this runs it."""
-        status = self._driver.wait(self._stored, progress)
-        if status.state != "done":
-            raise incomplete(status)
-        return status
+        return deque(self._watch(progress), maxlen=1)[0]
 
     def cancel(self) -> None:
         """Running chunks finish, and no more start. Nothing that is done is lost."""
@@ -124,14 +123,31 @@ class Job:
     def finish(
         self, output: Location | None, progress: OnProgress = ignore, **options: Any
     ) -> None:
-        """Wait, then export, doing again any chunk that turns out to be damaged."""
-        self.wait(progress)
-        if output is not None:
-            try:
-                self.export(output, progress=progress, **options)
-            except DamagedResultError:
-                self.resume(progress=progress)
-                self.export(output, progress=progress, **options)
+        """Wait and export, doing again any chunk that turns out to be damaged."""
+        if output is None:
+            self.wait(progress)
+            return
+        name = os.fspath(output)
+        try:
+            # Standard output cannot be taken back if the job fails.
+            if self._exporter.follows and name != "-":
+                exporter = self._exporter(self._stored, **options)
+                with closing(self._watch(progress)) as statuses:
+                    results = Results(self._stored, exporter.stage, statuses, partial=False)
+                    self.summary = exporter.write_results(name, results, progress)
+                return
+            self.wait(progress)
+            self.export(name, progress=progress, **options)
+        except DamagedResultError:
+            self.resume(progress=progress)
+            self.export(name, progress=progress, **options)
+
+    def _watch(self, progress: OnProgress) -> Statuses:
+        with closing(self._driver.watch(self._stored, progress)) as statuses:
+            for status in statuses:
+                yield status
+        if status.state != "done":
+            raise incomplete(status)
 
     @cached_property
     def _exporter(self) -> "type[Exporter]":

@@ -1,5 +1,6 @@
 import pytest
 
+from corpusmill_workers.cluster.ledger import WorkerInfo
 from corpusmill_workers.jobs.job import Chunk
 from support.cluster import wait_until
 
@@ -22,7 +23,7 @@ def test_each_chunk_is_claimed_once_however_often_it_is_offered(ledger):
     ledger.offer(JOB, "store", "translate", "stage", range(3))
     assert [claim(ledger).chunk, claim(ledger).chunk] == [f"{JOB}/stage.1", f"{JOB}/stage.2"]
     assert claim(ledger) is None
-    assert not ledger.commit(first, rows=5)
+    assert not ledger.commit(first, rows=None)
     assert ledger.totals("rows")["translate"] == 5
 
 
@@ -35,6 +36,26 @@ def test_an_expired_lease_goes_first_and_its_token_is_fenced(ledger):
     assert not ledger.renew(stale, 60)
     assert not ledger.commit(stale, 1)
     assert ledger.commit(fresh, 1)
+
+
+def test_the_last_chunk_is_counted_though_its_job_is_forgotten_first(ledger):
+    last = claim(ledger)
+    ledger.forget(JOB)
+    ledger.commit(last, rows=7)
+    assert [ledger.totals(name)["translate"] for name in ("chunks", "rows")] == [1, 7]
+
+
+def test_a_second_chunk_is_one_that_is_spare_and_was_never_tried(ledger):
+    def second():
+        return ledger.claim("translate", "store", "worker", 60, second=True)
+
+    ledger.fail(claim(ledger), "worker", "why", final=False)
+    assert second() is None
+    assert not claim(ledger).is_first_try
+    for name in "abc":
+        ledger.announce(WorkerInfo(name, ["translate"], "cpu", "store", "", ""), 60)
+    assert second().chunk == f"{JOB}/stage.1"
+    assert second() is None
 
 
 def test_jobs_take_turns(ledger):

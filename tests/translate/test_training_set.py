@@ -66,11 +66,18 @@ def test_real_text_must_be_aligned_and_is_never_overwritten(job, real, tmp_path)
         job.export(tmp_path / "out.tsv", mix=real)
 
 
-def test_a_pipe_is_refused_since_its_second_reading_would_exclude_nothing(job, real, tmp_path):
-    os.mkfifo(pipe := tmp_path / "pipe")
-    for options in ({"exclude": [pipe]}, {"exclude": ["-"]}, {"mix": (real[0], pipe)}):
-        with pytest.raises(InputError, match="is a pipe"):
-            job.rows(**options)
+def test_pipes_give_what_their_files_give(job, real, cli, tmp_path):
+    def piped(path):
+        reader, writer = os.pipe()
+        os.write(writer, path.read_bytes())
+        os.close(writer)
+        return f"/dev/fd/{reader}"
+
+    (test := tmp_path / "test.txt").write_text("Two.\n")
+    expected = list(job.rows(exclude=test, mix=real))
+    assert list(job.rows(exclude=piped(test), mix=tuple(map(piped, real)))) == expected
+    twice = cli("export", job.id, "-o", "out.tsv", "--exclude", "-", "--mix", "-", real[1], text="")
+    assert (twice.returncode, "standard input has been read already" in twice.stderr) == (2, True)
 
 
 def test_an_export_option_is_not_silently_dropped_when_nothing_is_written():

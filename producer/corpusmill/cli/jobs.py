@@ -156,10 +156,14 @@ def _print_cluster(broker: str | None, store: str | None, as_json: bool) -> None
         print_json(cluster)
         return
     print(printable(f"Broker {cluster.broker}, store {cluster.store}\n"))
-    running = {each.worker: f"{each.chunk} for {each.seconds:.0f} s" for each in cluster.running}
+
+    def running(worker: str) -> str:
+        held = (each for each in cluster.running if each.worker == worker)
+        return ", ".join(f"{each.chunk} for {each.seconds:.0f} s" for each in held)
+
     print_table(
         ["WORKER", "DEVICE", "RUNNING"],
-        ([each.name, each.device, running.get(each.name, "")] for each in cluster.workers),
+        ([each.name, each.device, running(each.name)] for each in cluster.workers),
     )
     print()
     print_table(["QUEUE", "OPEN CHUNKS"], cluster.open_chunks.items())

@@ -10,6 +10,7 @@ from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
 from corpusmill.splitting import scan
 from corpusmill.translation.options import TranslationOptions
+from corpusmill.translation.side_files import SideFiles
 from corpusmill_workers.engine.settings import Precision, Scope
 from corpusmill_workers.engine.tokenizer import load_tokenizer
 from corpusmill_workers.errors import LanguageError
@@ -81,7 +82,7 @@ def translate(
         shard_rows=shard_rows,
     )
     refuse_unused(options, detach or output is None)
-    *_, other_inputs = options.read_files()
+    side_files = SideFiles(options.exclude, options.mix)
     languages = standard(from_language), standard(to_language)
     if languages[0] == languages[1]:
         raise LanguageError(f"--from and --to are both {languages[0]}. Give two languages.")
@@ -101,7 +102,7 @@ def translate(
                 os.fspath(output),
                 source_language=to_language,
                 target_language=from_language,
-                inputs=[*corpus.paths, *other_inputs],
+                inputs=[*corpus.paths, *side_files.paths],
                 shard_rows=shard_rows,
             )
         default = f"Helsinki-NLP/opus-mt-{primary(from_language)}-{primary(to_language)}"
@@ -118,5 +119,5 @@ def translate(
         )
         job = submit(spec, {INPUT: corpus}, opened, driver)
     if not detach:
-        job.finish(output, progress, **dict(options))
+        job.finish(output, progress, side_files=side_files, **dict(options))
     return job

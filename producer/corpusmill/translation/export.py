@@ -15,8 +15,9 @@ from corpusmill.exporting import Exporter, Sorted, Writer
 from corpusmill.summary import Summary
 from corpusmill.translation.filters import Original
 from corpusmill.translation.language_check import LanguageCheck
-from corpusmill.translation.mixing import Shuffler, parallel_text, repeated
+from corpusmill.translation.mixing import Shuffler, repeated
 from corpusmill.translation.options import TranslationOptions
+from corpusmill.translation.side_files import SideFiles
 from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.records import Json, Record
 from corpusmill_workers.sentences import has_words
@@ -54,11 +55,15 @@ class EarlierLines:
 class TranslationExporter(Exporter):
     options_type = TranslationOptions
     options: TranslationOptions
+    follows = True
 
-    def __init__(self, job: StoredJob, **options: Any) -> None:
+    def __init__(self, job: StoredJob, side_files: SideFiles | None = None, **options: Any) -> None:
+        """`side_files` are those of `options`, if they have been read already."""
         super().__init__(job, **options)
-        self._exclusions, self._real_pairs, paths = self.options.read_files()
-        self.inputs, self._real_rows = [*self.inputs, *paths], 0
+        self._files = side_files or SideFiles(self.options.exclude, self.options.mix)
+        self._real_pairs = self._files.real_count
+        self.inputs, self._real_rows = [*self.inputs, *self._files.paths], 0
+        self._languages = self.spec.from_language, self.spec.to_language
         self._language = LanguageCheck(self.spec.to_language)
 
     @cached_property
@@ -87,6 +92,8 @@ class TranslationExporter(Exporter):
         ]
         if self.options.mix:
             notes.append(f"{self._real_rows:,} rows are real, from {self._real_pairs:,} pairs.")
+        if self.options.exclude and not self._files.excluded:
+            notes.append("The --exclude files hold no sentences, so nothing was excluded.")
         if summary.lines.get("rejected", 0) > summary.lines.get("kept", 0):
             notes.append("Most lines were rejected. Check the rejects, --from and the model.")
         return notes
@@ -97,9 +104,9 @@ class TranslationExporter(Exporter):
                 self._sort_chunk(self.job.input(INPUT, number), result, earlier)
                 for number, result in results
             )
-            yield from self._mixed(chunks, self.options.mix) if self.options.mix else chunks
+            yield from self._mixed(chunks) if self.options.mix else chunks
 
-    def _mixed(self, chunks: Iterator[Sorted], files: tuple[str, str]) -> Iterator[Sorted]:
+    def _mixed(self, chunks: Iterator[Sorted]) -> Iterator[Sorted]:
         rng, ratio = random.Random(self.spec.seed), self.options.mix_ratio
         most = self.spec.inputs[INPUT].lines * self.spec.decoding.variants
         with Shuffler(round(most * (1 + (ratio or 1))) + self._real_pairs, rng) as shuffler:
@@ -111,9 +118,8 @@ class TranslationExporter(Exporter):
                 round(ratio * shuffler.count) if ratio else max(shuffler.count, self._real_pairs)
             )
             self._real_rows, blank = wanted, dict.fromkeys([*COLUMNS, *self.carried.values()])
-            with parallel_text(*files) as real:
-                rows = (blank | pair for pair in real if pair not in self._exclusions)
-                shuffler.add(repeated(rows, self._real_pairs, wanted, rng))
+            rows = (blank | pair for pair in self._files.real_pairs())
+            shuffler.add(repeated(rows, self._real_pairs, wanted, rng))
             yield from (Sorted(batch, [], Counter()) for batch in shuffler.batches())
 
     def _sort_chunk(self, lines: Record, result: Record, earlier: EarlierLines) -> Sorted:
@@ -147,10 +153,11 @@ class TranslationExporter(Exporter):
         return out
 
     def _sort_line(self, row: Json, translations: list[list[str]], out: Sorted) -> None:
-        original, seen = None if self.options.keep_all else Original(row["target"]), set()
+        original = None if self.options.keep_all else Original(row["target"], self._languages)
+        seen = set()
         for variant, (source, flaw) in enumerate(translations):
             pair = row | {"variant": variant, "source": source}
-            reason = "excluded" if pair in self._exclusions else None
+            reason = "excluded" if self._files.excludes(pair) else None
             if original and not reason:
                 reason = "duplicate" if source in seen else flaw or original.fault_in(source)
                 if not reason and self._language.is_wrong(source):

@@ -1,38 +1,20 @@
-"""The final training set: synthetic and real pairs, shuffled on disk, less the test sentences."""
+"""The final training set: synthetic and real pairs, shuffled on disk."""
 
 import random
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice, zip_longest
 
 import orjson
 
 from corpusmill.corpus import Corpus
-from corpusmill.translation.filters import letters
 from corpusmill_workers.errors import InputError
 from corpusmill_workers.jobs.records import Json
 
 BUCKET_ROWS = 200_000
 MOST_BUCKETS = 200  # Open at once; many systems allow a process only 256 files.
 BATCH_ROWS = 10_000
-
-
-class Exclusions:
-    """Sentences to keep out, whatever their case, spacing and punctuation."""
-
-    def __init__(self, files: Sequence[str]) -> None:
-        self._sentences: set[str] = set()
-        self.paths: list[str] = []
-        if files:
-            with Corpus(files) as corpus:
-                self._sentences = set(map(letters, corpus.texts())) - {""}
-                self.paths = list(corpus.paths)
-
-    def __contains__(self, pair: Json) -> bool:
-        return bool(self._sentences) and (
-            letters(pair["target"]) in self._sentences or letters(pair["source"]) in self._sentences
-        )
 
 
 class ParallelText:

@@ -5,11 +5,13 @@ import os
 import time
 import traceback
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from corpusmill_workers.cluster.ledger import Lease, Ledger
 from corpusmill_workers.cluster.messages import nudge
+from corpusmill_workers.cluster.worker import WorkerSettings
 from corpusmill_workers.errors import (
     BrokerError,
     ChunkError,
@@ -18,8 +20,8 @@ from corpusmill_workers.errors import (
     ModelError,
     StoreError,
 )
-from corpusmill_workers.jobs.execution import execute
-from corpusmill_workers.jobs.job import Chunk, StoredJob, active_mark
+from corpusmill_workers.jobs.execution import CHUNKS_AT_ONCE, execute, gains_from_overlap
+from corpusmill_workers.jobs.job import StoredJob, active_mark
 from corpusmill_workers.jobs.narrowing import Probes
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.jobs.store import Store
@@ -48,45 +50,84 @@ class LedgerProbes(Probes):
         self._ledger.note(self._lease, f"probe:{lines}", tries)
 
 
+class Ahead(NamedTuple):
+    """A chunk that was started before its ticket came."""
+
+    lease: Lease
+    answer: Future[str]
+    began: float
+
+
 class ChunkWorker:
+    """Where host work would leave the device idle, each ticket also starts the next one's chunk."""
+
     def __init__(
-        self, ledger: Ledger, store: Store, runtime: Runtime, lease_seconds: float, patience: float
+        self, ledger: Ledger, store: Store, runtime: Runtime, settings: WorkerSettings
     ) -> None:
-        self.ledger, self.store, self.runtime = ledger, store, runtime
-        self.lease_seconds, self.patience = lease_seconds, patience
-        self._lease: Lease | None = None
+        self.ledger, self.store, self.runtime, self.settings = ledger, store, runtime, settings
+        self._leases: dict[str, Lease] = {}
+        self._threads = ThreadPoolExecutor(CHUNKS_AT_ONCE, "chunk")
+        self._ahead: Ahead | None = None
         self._failures_in_a_row = 0
 
     def renew(self) -> None:
         """Called from the heartbeat's thread."""
-        if lease := self._lease:
-            self.ledger.renew(lease, self.lease_seconds)
+        for lease in self._leases.copy().values():
+            self.ledger.renew(lease, self.settings.lease)
+        # Celery times only tickets, and this chunk's may have gone to another worker.
+        ahead, limit = self._ahead, self.settings.time_limit
+        if ahead and not ahead.answer.done() and time.monotonic() - ahead.began > limit:
+            self.runtime.lose_device(f"{ahead.lease.chunk} is past the time limit")
 
     def work(self, queue: str, on_claim: Callable[[str], None]) -> str:
         """The answer shows in Flower and the logs, so it holds no corpus text."""
-        lease = self.ledger.claim(queue, self.store.id, self.runtime.name, self.lease_seconds)
-        if lease is None:
+        if self._ahead and (self._ahead.answer.done() or self._ahead.lease.queue != queue):
+            self.finish()
+        ahead, self._ahead = self._ahead, None
+        if (lease := ahead.lease if ahead else self._claim(queue)) is None:
             return "no chunk was ready"
-        self._lease, job, began = lease, None, round(time.time(), 3)
-        job_id, _, chunk_name = lease.chunk.partition("/")
+        on_claim(lease.chunk)
+        if self._can_overlap(lease):
+            with suppress(BrokerError):
+                if second := self._claim(queue, second=True):
+                    answer = self._threads.submit(self._run, second)
+                    self._ahead = Ahead(second, answer, time.monotonic())
+        return ahead.answer.result() if ahead else self._run(lease)
+
+    def finish(self) -> None:
+        """Waits for a chunk that was started ahead."""
+        if self._ahead and (error := self._ahead.answer.exception()):
+            logger.warning("%s", error)
+        self._ahead = None
+
+    def _can_overlap(self, lease: Lease) -> bool:
+        is_sound = lease.is_first_try and not self._failures_in_a_row
+        return is_sound and gains_from_overlap(lease.job, lease.place, self.runtime)
+
+    def _claim(self, queue: str, second: bool = False) -> Lease | None:
+        name, seconds = self.runtime.name, self.settings.lease
+        if lease := self.ledger.claim(queue, self.store.id, name, seconds, second):
+            self._leases[lease.token] = lease
+        return lease
+
+    def _run(self, lease: Lease) -> str:
+        job, began = None, round(time.time(), 3)
         try:
-            if active_mark(self.store, job_id) != lease.past["mark"]:
-                self.ledger.withdraw(job_id, lease.past["mark"])
+            if active_mark(self.store, lease.job) != lease.past["mark"]:
+                self.ledger.withdraw(lease.job, lease.past["mark"])
                 return "its job was withdrawn"
-            on_claim(lease.chunk)
-            job = StoredJob(self.store, job_id)
-            probes = LedgerProbes(self.ledger, lease)
-            summary = execute(job, Chunk.parse(chunk_name), self.runtime, probes)
+            job = StoredJob(self.store, lease.job)
+            summary = execute(job, lease.place, self.runtime, LedgerProbes(self.ledger, lease))
         except Exception as error:
             raise CorpusmillError(self._fail(lease, job, error)) from None
         finally:
-            self._lease = None
+            del self._leases[lease.token]
         self._failures_in_a_row = 0
+        is_ours = summary["worker"] == self.runtime.name and summary["finished"] >= began
         # If Redis is away, the result is in the store all the same, and the next sweep finds it.
         with suppress(BrokerError):
-            # A chunk that was found done has had its rows counted.
-            self.ledger.commit(lease, summary["rows"] if summary["finished"] >= began else 0)
-            nudge(self.ledger, job_id)
+            self.ledger.commit(lease, summary["rows"] if is_ours else None)
+            nudge(self.ledger, lease.job)
         rate = summary["rows"] / max(summary["seconds"], 1e-4)
         result = f"{summary['rows']:,} rows, {rate:,.0f}/s"
         if "drop_rate" in summary:
@@ -101,12 +142,10 @@ class ChunkWorker:
             reason, detail = f"{type(error).__name__} in the worker.", str(error)
             logger.error("%s\n%s", reason, "".join(traceback.format_tb(error.__traceback__)))
         final = self._has_failed_enough(lease, error)
-        self.ledger.report_trouble(lease.chunk.partition("/")[0], f"{self.runtime.name}: {reason}")
+        self.ledger.report_trouble(lease.job, f"{self.runtime.name}: {reason}")
         if final and job:
             with suppress(StoreError):  # The disk may be full; the ledger has the reason too.
-                job.raise_flag(
-                    f"dead.{lease.chunk.partition('/')[2]}", f"{reason} {detail}".strip()
-                )
+                job.raise_flag(f"dead.{lease.place}", f"{reason} {detail}".strip())
         self.ledger.fail(lease, self.runtime.name, reason, final)
         # Pausing lets a sound worker take the chunk, if this one is at fault.
         time.sleep(min(LONGEST_PAUSE, 0.25 * 2**self._failures_in_a_row))
@@ -120,7 +159,7 @@ class ChunkWorker:
         if (
             may_pass
             and not isinstance(error, DamagedRecordError)
-            and failing_for < self.patience * 1000
+            and failing_for < self.settings.patience * 1000
         ):
             return False
         failed_on = {*lease.noted("failed"), self.runtime.name}

@@ -63,6 +63,22 @@ local function bury(queue, chunk, reason)
   count('dead', queue, 1)
 end
 
+local function count_ready(queue)
+  local ready = 0
+  for _, job in ipairs(redis.call('ZRANGE', key('turns', queue), 0, -1)) do
+    ready = ready + redis.call('ZCARD', key('ready', queue, job))
+  end
+  return ready
+end
+
+-- A busy worker takes nothing that another could want. And a chunk that was tried before runs
+-- alone, so that it is clear which chunk a crash belongs to.
+local function can_be_second(queue, job)
+  local chunk = redis.call('ZRANGE', key('ready', queue, job), 0, 0)[1]
+  local others = redis.call('ZCOUNT', key('workers'), now(), '+inf') - 1
+  return chunk and redis.call('EXISTS', key('chunk', chunk)) == 0 and count_ready(queue) >= others
+end
+
 local commands = {}
 
 -- Opens the chunks from `first` up to `stop` that have not been offered before.
@@ -81,9 +97,10 @@ function commands.insist(queue, chunk, store)
 end
 
 -- Jobs take turns, so that a small one is not starved behind a huge one.
-function commands.claim(queue, store, worker, token, lease)
+function commands.claim(queue, store, worker, token, lease, second)
   for _, job in ipairs(redis.call('ZRANGE', key('turns', queue), 0, -1)) do
     if redis.call('HGET', key('job', job), 'store') == store then
+      if second == '1' and not can_be_second(queue, job) then return false end
       local chunk = redis.call('ZPOPMIN', key('ready', queue, job))[1]
       if redis.call('EXISTS', key('ready', queue, job)) == 1 then
         redis.call('ZADD', key('turns', queue), redis.call('HINCRBY', key('counters'), 'turn', 1), job)
@@ -108,11 +125,15 @@ function commands.note(chunk, token, field, value)
   return holds(chunk, token) and redis.call('HSET', key('chunk', chunk), field, value)
 end
 
+-- The worker that stored the result gives its rows. Its lease may be gone by then, since the
+-- aggregator forgets a job as soon as it sees the last result.
 function commands.commit(chunk, token, queue, rows)
+  if rows then
+    count('chunks', queue, 1)
+    count('rows', queue, rows)
+  end
   if not holds(chunk, token) then return false end
   close(queue, chunk)
-  count('chunks', queue, 1)
-  count('rows', queue, rows)
   return 1
 end
 
@@ -163,11 +184,7 @@ end
 
 -- How many more tickets Celery's list, which has the queue's name, needs for the ready chunks.
 function commands.tickets_wanted(queue, most)
-  local ready = 0
-  for _, job in ipairs(redis.call('ZRANGE', key('turns', queue), 0, -1)) do
-    ready = ready + redis.call('ZCARD', key('ready', queue, job))
-  end
-  return math.min(ready, tonumber(most)) - redis.call('LLEN', queue)
+  return math.min(count_ready(queue), tonumber(most)) - redis.call('LLEN', queue)
 end
 
 function commands.announce(worker, lifetime)

@@ -40,6 +40,18 @@ class Lease(NamedTuple):
     queue: str
     past: dict[str, str]  # The chunk's hash, which tells how earlier tries went.
 
+    @property
+    def job(self) -> str:
+        return self.chunk.partition("/")[0]
+
+    @property
+    def place(self) -> Chunk:
+        return Chunk.parse(self.chunk.partition("/")[2])
+
+    @property
+    def is_first_try(self) -> bool:
+        return self.past.keys().isdisjoint(("crashes", "failures"))
+
     def noted(self, kind: str) -> dict[str, str]:
         return _with_prefix(self.past, f"{kind}:")
 
@@ -68,9 +80,13 @@ class Ledger:
     def insist(self, job: str, store_id: str, queue: str, chunk: Chunk) -> None:
         self._run("insist", queue, f"{job}/{chunk}", store_id)
 
-    def claim(self, queue: str, store_id: str, worker: str, seconds: float) -> Lease | None:
+    def claim(
+        self, queue: str, store_id: str, worker: str, seconds: float, second: bool = False
+    ) -> Lease | None:
+        """A `second` chunk, to run beside the worker's first, is given only if one is spare."""
         token = secrets.token_hex(8)  # Random, so that it still fences after Redis is flushed.
-        if not (claimed := self._run("claim", queue, store_id, worker, token, int(seconds * 1000))):
+        terms = int(seconds * 1000), int(second)
+        if not (claimed := self._run("claim", queue, store_id, worker, token, *terms)):
             return None
         chunk, fields = claimed
         return Lease(chunk, token, queue, dict(zip(fields[::2], fields[1::2], strict=True)))
@@ -81,9 +97,10 @@ class Ledger:
     def note(self, lease: Lease, field: str, value: int) -> None:
         self._run("note", lease.chunk, lease.token, field, value)
 
-    def commit(self, lease: Lease, rows: int) -> bool:
-        """False if the lease has passed to another worker."""
-        return bool(self._run("commit", lease.chunk, lease.token, lease.queue, rows))
+    def commit(self, lease: Lease, rows: int | None) -> bool:
+        """False if the lease is gone. `rows` is None if another run stored the result."""
+        counted = () if rows is None else (rows,)
+        return bool(self._run("commit", lease.chunk, lease.token, lease.queue, *counted))
 
     def fail(self, lease: Lease, worker: str, reason: str, final: bool) -> None:
         self._run("fail", lease.chunk, lease.token, lease.queue, worker, reason, int(final))

@@ -34,9 +34,7 @@ class Process:
         runtime = WorkerRuntime(
             settings.name, settings.device, settings.threads, settings.max_models
         )
-        self.worker = ChunkWorker(
-            self.ledger, self.store, runtime, settings.lease, settings.patience
-        )
+        self.worker = ChunkWorker(self.ledger, self.store, runtime, settings)
         self.dispatcher = Dispatcher(self.ledger, self.store)
 
     def beat(self) -> None:
@@ -58,6 +56,11 @@ def start_timers(**_: Any) -> None:
             from corpusmill_workers.cluster.metrics import serve_metrics
 
             serve_metrics(process.ledger, process.store, process.settings.metrics_address, port)
+
+
+@signals.worker_process_shutdown.connect
+def finish_chunks(**_: Any) -> None:
+    this_process().worker.finish()
 
 
 def _repeat(action: Callable[[], None], seconds: float) -> None:

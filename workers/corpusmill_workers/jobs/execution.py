@@ -3,6 +3,7 @@
 import pkgutil
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -32,13 +33,32 @@ class Result(NamedTuple):
 
 Handler = Callable[[Task], Result]
 PLAIN_SENTENCE = "This is a test."
+CHUNKS_AT_ONCE = 2  # One on the device, and one being prepared or written.
+IDLE_SHARE = 0.1  # Host work of less than this share of the device's time is not worth hiding.
+
+_taking_turns: set[Handler] = set()
+
+
+def takes_turns(handler: Handler) -> Handler:
+    """Marks a handler that uses the device only inside `Runtime.turn`, and is safe in threads.
+
+    One chunk's host work then runs while another decodes. Any other handler runs alone.
+    """
+    _taking_turns.add(handler)
+    return handler
+
+
+def gains_from_overlap(job_id: str, chunk: Chunk, runtime: Runtime) -> bool:
+    return f"{job_id}/{chunk.stage}" in runtime.overlapping
 
 
 def execute(job: StoredJob, chunk: Chunk, runtime: Runtime, probes: Probes | None = None) -> Json:
-    """Returns the chunk's summary. A chunk that is done already is not run again."""
+    """Returns the stored summary, which is another run's if that one finished first."""
     if done := job.summary(chunk):
         return done
     began, stage = time.monotonic(), job.stages[chunk.stage]
+    handler: Handler = pkgutil.resolve_name(stage.handler)
+    imported, runtime.turns.waited, runtime.turns.held = time.monotonic(), 0.0, 0.0
     state = history.entry_after(job, stage, stage.steering.basis(chunk.number))["state"]
     texts: list[str | None] = []
     if stage.input:
@@ -46,7 +66,6 @@ def execute(job: StoredJob, chunk: Chunk, runtime: Runtime, probes: Probes | Non
         texts = lines["texts"]
         for place in lines["repeats"]:
             texts[place] = None
-    handler: Handler = pkgutil.resolve_name(stage.handler)
     task = Task(job, chunk, runtime, state, texts)
 
     def run(lines: Lines) -> Result:
@@ -60,16 +79,24 @@ def execute(job: StoredJob, chunk: Chunk, runtime: Runtime, probes: Probes | Non
                 runtime.lose_device(str(error).partition("\n")[0])
             raise
 
-    with runtime.lock:
+    with nullcontext() if handler in _taking_turns else runtime.lock:
         result, errors = run_around_bad_lines(run, len(texts), probes or Probes())
+    now, turns, name = time.monotonic(), runtime.turns, f"{job.id}/{chunk.stage}"
+    on_host = now - imported - turns.waited - turns.held
+    if handler in _taking_turns and on_host > IDLE_SHARE * turns.held:
+        runtime.overlapping.add(name)
+    else:
+        runtime.overlapping.discard(name)
+    # Time that two chunks shared is counted once, so that rows over seconds is the throughput.
+    seconds, runtime.last_finish = max(0, now - max(began, runtime.last_finish)), now
     summary = result.summary | {
         "lines": len(texts),
         "rows": result.rows,
         "errors": sorted(errors.items()),
         "worker": runtime.name,
-        "seconds": round(time.monotonic() - began, 4),
+        "seconds": round(seconds, 4),
         "finished": round(time.time(), 3),
     }
     if job.exists():
         records.write(job.store, job.result_key(chunk), Record(summary, result.body))
-    return summary
+    return job.summary(chunk) or summary

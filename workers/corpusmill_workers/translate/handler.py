@@ -6,7 +6,7 @@ from corpusmill_workers.aggregator.bleu import tokeniser
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.randomness import derive_key
 from corpusmill_workers.engine.settings import Search, Variant
-from corpusmill_workers.jobs.execution import Result, Task
+from corpusmill_workers.jobs.execution import Result, Task, takes_turns
 from corpusmill_workers.jobs.models import fetch
 from corpusmill_workers.sentences import has_words
 from corpusmill_workers.translate.spec import TranslateSpec
@@ -16,6 +16,7 @@ SAMPLE_LINES = 128  # Scoring more would tie the aggregator's pace to the chunk 
 SAMPLE_CHARACTERS = 1000
 
 
+@takes_turns
 def translate_chunk(task: Task) -> Result:
     """The body has, for each line, null or a [text, flaw] for each variant."""
     spec, runtime = task.job.spec, task.runtime
@@ -37,6 +38,7 @@ def translate_chunk(task: Task) -> Result:
             for variant in range(decoding.variants)
         ],
         decoding.scope,
+        turn=runtime.turn,
     )
     body: list[object] = [None] * len(task.texts)
     for place, row in zip(lines, translations, strict=True):

@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
 from glob import has_magic
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +28,7 @@ class InputFile(NamedTuple):
 
 
 def resolve(source: str, spool_path: Callable[[], Path]) -> list[InputFile]:
-    if source == STANDARD_STREAM:
+    if source in (STANDARD_STREAM, "/dev/stdin"):
         return [_spool(source, None, spool_path())]
     if source.startswith(_WEB):
         return [_download(source, spool_path())]
@@ -50,10 +49,9 @@ def resolve(source: str, spool_path: Callable[[], Path]) -> list[InputFile]:
 
 
 def _spool(source: str, pipe: Path | None, copy: Path) -> InputFile:
-    with (
-        pipe.open("rb") if pipe else nullcontext(sys.stdin.buffer) as stream,
-        copy.open("wb") as to,
-    ):
+    if pipe is None and sys.stdin.closed:
+        raise InputError("standard input has been read already; it can be only one of the files")
+    with pipe.open("rb") if pipe else sys.stdin.buffer as stream, copy.open("wb") as to:
         shutil.copyfileobj(stream, to)
     return InputFile(source, locate(str(copy)))
 
