@@ -110,5 +110,5 @@ def test_corpus_text_stays_text_in_the_report(job, cli, tmp_path):
     parser.handle_data = text.append
     parser.feed((tmp_path / f"{job.id}.html").read_text())
     assert "Run <script>alert(1)</script> now." in text
-    assert (tags["script"], tags["img"]) == (0, 2)
+    assert (tags["script"], tags["img"]) == (0, 4)
     assert tags["mark"] > 0

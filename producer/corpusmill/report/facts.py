@@ -4,26 +4,27 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import groupby, islice
 from typing import NamedTuple
 
-from corpusmill.exporting import Exporter
+from corpusmill.exporting import Exporter, Sorted
+from corpusmill.insights import SAMPLES, Insights, Sample, funnel_of, spread
 from corpusmill_workers.jobs import history
-from corpusmill_workers.jobs.job import Chunk
+from corpusmill_workers.jobs.job import Chunk, StoredJob
 from corpusmill_workers.jobs.records import Json
+from corpusmill_workers.jobs.spec import Stage
 
 MOST_ENTRIES = 400
-MOST_CHUNKS = 12
-EXAMPLES = 8
+MOST_CHUNKS = 64
+MOST_ROWS = 200_000
+MOST_CHARACTERS = 1000
 WORD = re.compile(r"[\u3040-\u9fff]|\w+|\W")
 
 Marked = list[tuple[str, bool]]  # Pieces of a text, and whether each differs.
 
 
-class Example(NamedTuple):
-    label: str
-    original: str
-    versions: list[Marked]
+class Curve(NamedTuple):
+    losses: list[float]  # Spread evenly from the first step to the last.
+    steps: int
 
 
 @dataclass
@@ -38,64 +39,78 @@ class Facts:
     steering: list[Json] = field(default_factory=list)  # Each has the "lines" done by then.
     workers: dict[str, WorkerTotals] = field(default_factory=lambda: defaultdict(WorkerTotals))
     entries_sampled: bool = False
-    lines_read: int = 0
-    kept: int = 0
-    rejected: Counter[str] = field(default_factory=Counter)
-    examples: list[Example] = field(default_factory=list)
-    rejects: list[Example] = field(default_factory=list)
+    curves: dict[str, Curve] = field(default_factory=dict)  # By stage.
+    chunks_read: int = 0
+    chunks_done: int = 0
+    insights: Insights = field(default_factory=Insights)
+    rejects: list[Sample] = field(default_factory=list)
     figures: list[Json] = field(default_factory=list)  # Rows with no text, such as training rounds.
 
 
 def gather(exporter: Exporter) -> Facts:
     facts, job = Facts(), exporter.job
     for stage in job.stages.values():
-        observed = history.count_observed(job, stage)
-        facts.entries_sampled |= observed > MOST_ENTRIES
-        for number in _spread(observed, MOST_ENTRIES):
-            entry = history.entry_after(job, stage, number + 1)
-            totals = facts.workers[f"{entry['chunk']['worker']} ({stage.name})"]
-            totals.chunks += 1
-            totals.rows += entry["chunk"]["rows"]
-            totals.seconds += entry["chunk"]["seconds"]
-            if latest := entry["state"].get("latest"):
-                facts.steering.append(latest | {"lines": entry["lines"]})
-    numbers = _spread(history.count_observed(job, exporter.stage), MOST_CHUNKS)
-    results = ((number, job.result(Chunk(exporter.stage.name, number))) for number in numbers)
-    for chunk in exporter.sort((number, result) for number, result in results if result):
-        facts.lines_read += chunk.lines.total()
-        facts.kept += len(chunk.kept)
-        for row in chunk.rejected:
-            if not facts.rejected[row["reason"]]:
-                facts.rejects += _examples(row["reason"].replace("_", " "), [row])
-            facts.rejected[row["reason"]] += 1
-        if not chunk.lines:
-            facts.figures += chunk.kept[:MOST_ENTRIES]
-        changed = (row for row in chunk.kept if row.get("edits") != [])
-        for line, rows in islice(
-            groupby(changed, lambda row: row.get("line")), 1 + EXAMPLES // len(numbers)
-        ):
-            facts.examples += _examples(f"line {line}", list(rows))
+        _add_history(facts, job, stage)
+    chunks = _sorted_sample(exporter, facts)
+    kept = [row for chunk in chunks for row in chunk.kept]
+    rejected = [row for chunk in chunks for row in chunk.rejected]
+    firsts = {row["reason"]: row for row in reversed(rejected)}
+    facts.rejects = [
+        sample._replace(label=reason.replace("_", " "), compared_with=None)
+        for reason, row in sorted(firsts.items())
+        if (sample := _sample(row))
+    ]
+    facts.insights = insights = exporter.insights(chunks)
+    if kept and not _sample(kept[0]):
+        facts.figures = [] if exporter.stage.name in facts.curves else kept[:MOST_ENTRIES]
+    elif kept or rejected:
+        reasons = Counter(row["reason"] for row in rejected)
+        changed = spread([row for row in kept if row.get("edits") != []], SAMPLES)
+        insights.funnel = insights.funnel or funnel_of(len(kept), reasons)
+        insights.samples = insights.samples or list(filter(None, map(_sample, changed)))
     return facts
 
 
-def _spread(count: int, most: int) -> range:
-    return range(0, count, -(-count // most) or 1)
+def _add_history(facts: Facts, job: StoredJob, stage: Stage) -> None:
+    observed = history.count_observed(job, stage)
+    facts.entries_sampled |= observed > MOST_ENTRIES
+    for number in spread(range(observed), MOST_ENTRIES):
+        entry = history.entry_after(job, stage, number + 1)
+        totals = facts.workers[f"{entry['chunk']['worker']} ({stage.name})"]
+        totals.chunks += 1
+        totals.rows += entry["chunk"]["rows"]
+        totals.seconds += entry["chunk"]["seconds"]
+        if latest := entry["state"].get("latest"):
+            facts.steering.append(latest | {"lines": entry["lines"]})
+    fit = job.summary(Chunk(stage.name, 0)) if stage.queue == "train" else None
+    if fit and fit.get("losses"):
+        facts.curves[stage.name] = Curve(fit["losses"], fit.get("steps", len(fit["losses"])))
+    elif fit and "first_loss" in fit:  # The means of the first and last tenths are all it kept.
+        facts.curves[stage.name] = Curve([fit["first_loss"], fit["last_loss"]], fit["steps"])
 
 
-def _examples(label: str, rows: list[Json]) -> list[Example]:
-    """Variants are compared with each other; a correction or a noised line, with its original."""
-    first = rows[0]
-    if "target" in first:
-        original, versions = first["target"], [row["source"] for row in rows if row["source"]]
-    elif "text" in first:
-        original, versions = first["text"], [first.get("corrected") or first["text"]]
-    else:
-        return []
-    base = versions[0] if versions and "variant" in first else original
-    return [Example(label, original[:1000], [mark(base[:1000], each[:1000]) for each in versions])]
+def _sorted_sample(exporter: Exporter, facts: Facts) -> list[Sorted]:
+    job, stage = exporter.job, exporter.stage
+    facts.chunks_done = done = history.count_observed(job, stage)
+    rows = history.entry_after(job, stage, done)["rows"]
+    numbers = spread(range(done), max(1, min(MOST_CHUNKS, done * MOST_ROWS // (rows or 1))))
+    facts.chunks_read = len(numbers)
+    results = ((number, job.result(Chunk(stage.name, number))) for number in numbers)
+    return list(exporter.sort((number, result) for number, result in results if result))
 
 
-def mark(base: str, text: str) -> Marked:
-    words = WORD.findall(text)
-    steps = SequenceMatcher(None, WORD.findall(base), words, autojunk=False).get_opcodes()
+def _sample(row: Json) -> Sample | None:
+    """Of a row that holds a text and, as a correction or a noised line does, a version of it."""
+    original, version = row.get("target", row.get("text")), row.get("source", row.get("corrected"))
+    if "text" in row and "corrected" in row:  # Its input may have columns of the other names.
+        original, version = row["text"], row["corrected"]
+    if not isinstance(original, str):
+        return None
+    return Sample(f"line {row.get('line')}", original, [version] if version else [], original)
+
+
+def mark(text: str, base: str | None) -> Marked:
+    words = WORD.findall(text[:MOST_CHARACTERS])
+    others = words if base is None else WORD.findall(base[:MOST_CHARACTERS])
+    steps = SequenceMatcher(None, others, words, autojunk=False).get_opcodes()
     return [("".join(words[a:b]), kind != "equal") for kind, _, _, a, b in steps if a < b]

@@ -12,6 +12,7 @@ import orjson
 
 from corpusmill.corpus import open_pairs
 from corpusmill.exporting import Exporter, Sorted, Writer
+from corpusmill.insights import Insights
 from corpusmill.summary import Summary
 from corpusmill.translation.filters import Original
 from corpusmill.translation.language_check import LanguageCheck
@@ -97,6 +98,11 @@ class TranslationExporter(Exporter):
         if summary.lines.get("rejected", 0) > summary.lines.get("kept", 0):
             notes.append("Most lines were rejected. Check the rejects, --from and the model.")
         return notes
+
+    def insights(self, chunks: list[Sorted]) -> Insights:
+        from corpusmill.translation.insights import translation_insights
+
+        return translation_insights(chunks, self.spec.to_language)
 
     def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
         with closing(EarlierLines()) as earlier:

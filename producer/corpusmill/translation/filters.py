@@ -10,6 +10,13 @@ from itertools import pairwise
 
 from corpusmill.translation.numbers import digit_runs, same_numbers
 
+# In the order in which an export tries them.
+REASONS = (
+    *("error", "repeated_line", "too_long", "excluded", "duplicate", "unknown_characters"),
+    *("cut_off", "empty", "copy", "loop", "length_ratio", "changed_url", "changed_number"),
+    *("lost_characters", "wrong_language"),
+)
+
 SIGNS = re.compile(r"[\W_]+")
 ADDRESS = re.compile(
     r"(?:https?://|www\.)[!#-'*-;=?-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII
