@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.translation.filters import Original
+from corpusmill.translation.numbers import same_numbers
 from corpusmill_workers.sentences import sentence_spans
 
 URL = "https://example.org/green-house?day=monday"
@@ -34,6 +35,40 @@ URL = "https://example.org/green-house?day=monday"
 )
 def test_a_pairs_fault(line, translation, fault):
     assert Original(line).fault_in(translation) == fault
+
+
+@pytest.mark.parametrize(
+    ("line", "language", "same", "changed"),
+    [
+        ("Come at 2 p.m. today.", "de", "Komm heute um 14 Uhr.", "Komm heute um 15 Uhr."),
+        ("Come at 2 a.m. today.", "de", "Komm heute um 2.00 Uhr.", "Komm heute um 14 Uhr."),
+        ("Come at 9:30pm today.", "fr", "Viens à 21 h 30.", "Viens à 21 h 15."),
+        ("Open from 2 to 4 pm.", "de", "Von 14 bis 16 Uhr offen.", "Von 13 bis 16 Uhr offen."),
+        ("We eat at noon.", "de", "Wir essen um 12.00 Uhr.", "Wir essen um 12.30 Uhr."),
+        ("It has twenty-one legs.", "de", "Es hat 21 Beine.", "Es hat 20 Beine."),
+        ("It has 80 legs.", "fr", "Il a quatre-vingts pattes.", "Il a quatre pattes."),
+        ("A 12-year-old won.", "de", "Ein Zwölfjähriger gewann.", "Ein Elfjähriger gewann."),
+        ("We owe two million.", "de", "Wir schulden 2 Mio.", "Wir schulden 2 Milliarden."),
+        ("We owe 3 million.", "zh", "我们欠300万。", "我们欠30万。"),
+        ("We owe 30 thousand.", "de", "Wir schulden 30 000.", "Wir schulden 3 000."),
+        ("It was the 1990s.", "de", "Es waren die 90er.", "Es waren die 80er."),
+        ("In the 19th century.", "fr", "Au XIXe siècle.", "Au XXe siècle."),
+        ("It has 46 square metres.", "de", "Es hat 46 m2.", "Es hat 462 m."),
+        ("180 came in 2011.", "de", "Es kamen 2011 180.", "Es kamen 2011 18."),
+        ("Take bus 1 home.", "fr", "Prenez le bus 1.", "Prenez un bus."),
+        ("I saw two cats.", "de", "Ich sah 2 Katzen.", "Ich sah zwei 2 Katzen."),
+    ],
+)
+def test_a_number_may_be_written_another_way_but_not_changed(line, language, same, changed):
+    original = Original(line, ("en", language))
+    assert [original.fault_in(each) for each in (same, changed)] == [None, "changed_number"]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*"0129 .,:-h٤²", " pm", " one", " Million", "İ", "xx", "s"])))
+def test_a_number_that_is_added_is_always_found(pieces):
+    line = "".join(pieces)
+    assert not same_numbers(line, f"{line} und 777", ("de", "de"))
 
 
 @settings(derandomize=True, deadline=None)

@@ -7,7 +7,7 @@ from functools import cache
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
-from corpusmill_workers.languages import is_unspaced, primary
+from corpusmill_workers.languages import UNSPACED, primary
 
 SPELLED = (*range(100), *range(200, 1000, 100))
 SCALES = (100, 10**3, 10**4, 10**6, 10**8, 10**9, 10**12)
@@ -21,7 +21,7 @@ OTHER_WORDS = {
     "fr": {"midi": 12, "minuit": 24, "douzaine": 12},
 }
 OTHER_SCALES = {
-    "en": {"m": 10**6, "bn": 10**9},
+    "en": {"bn": 10**9},
     "de": {"mio": 10**6, "mrd": 10**9},
 }
 ENDINGS = {"de": r"(?:(?:jähr|monat|wöch|täg|stünd|minüt|köpf|prozent|stöck|fach|mal)\w*)?"}
@@ -36,7 +36,7 @@ class NumberWords:
         self.articles: set[str] = set()  # Words for one, which mostly count nothing.
         if language in RbnfEngine.get_supported_languages():
             self._spell(RbnfEngine.for_language(language))
-        edge = "" if is_unspaced(language) else r"\b"
+        edge = "" if language in UNSPACED else r"\b"
         self.word = f"{edge}(?P<word>{_any_of(self.values)}){ENDINGS.get(language, '')}{edge}"
         self.scale = f"(?:{_any_of(self.scales)}){edge}"
 

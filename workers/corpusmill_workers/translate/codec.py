@@ -86,5 +86,6 @@ class Codec:
 
 
 def _parts(text: str) -> list[str]:
+    """Text that may spell a special token is left whole, since the tokenizer sets it apart."""
     is_plain = text.isprintable() if text.isascii() else not JOINING.search(text)
-    return text.split(" ") if is_plain else [text]
+    return text.split(" ") if is_plain and "<" not in text else [text]
