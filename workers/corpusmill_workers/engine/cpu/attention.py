@@ -7,7 +7,8 @@ import numpy as np
 from numpy import float32
 
 from corpusmill_workers.engine.cpu.compiling import LOWEST, Array, exp, inlined, kernel
-from corpusmill_workers.engine.cpu.intrinsics import CACHE_LINE, larger, prefetch, to_half, widen
+from corpusmill_workers.engine.cpu.heads import add_scaled, dot
+from corpusmill_workers.engine.cpu.intrinsics import CACHE_LINE, larger, prefetch, to_half
 
 VECTOR = 16  # Scores are padded to whole vectors, since scalar remainders are slow.
 
@@ -22,7 +23,7 @@ def _fetch(cache: Array, slot: int, first: int, count: int) -> None:
 
 @cache
 def attention_kernel(heads: int, width: int) -> Callable[..., None]:
-    """Compiled for one shape of head, so that the inner loops unroll into vector code."""
+    """Compiled for one shape of head, whose entries are then one vector."""
     inner = heads * width
 
     @kernel
@@ -39,7 +40,7 @@ def attention_kernel(heads: int, width: int) -> Callable[..., None]:
         out: Array,
     ) -> None:
         scores = np.empty((heads, length.max() + VECTOR), float32)
-        slots = np.empty(length.max(), np.uint64)
+        slots = np.empty(length.max(), np.int64)
         mixed = np.empty(inner, float32)
         for row in range(len(query)):
             count, following = length[row], min(row + stride, len(query) - 1)
@@ -50,11 +51,8 @@ def attention_kernel(heads: int, width: int) -> Callable[..., None]:
                 slot = slots[t]
                 _fetch(cache, start[following] + t * stride + row % stride, 0, inner)
                 for head in range(heads):
-                    dot = float32(0)
-                    for i in range(width):
-                        at = np.uint64(head * width + i)
-                        dot += query[row, at] * widen(cache[slot, at])
-                    scores[head, t] = dot * float32(scale)
+                    at, entry = row * query.shape[1] + head * width, slot * 2 * inner + head * width
+                    scores[head, t] = dot(query, at, cache, entry, width) * float32(scale)
             for head in range(heads):
                 if bias.size:
                     first = bias.shape[1] // 2 - position[row]
@@ -76,10 +74,8 @@ def attention_kernel(heads: int, width: int) -> Callable[..., None]:
                 slot = slots[t]
                 _fetch(cache, start[following] + t * stride + row % stride, inner, inner)
                 for head in range(heads):
-                    weight = scores[head, t]
-                    for i in range(width):
-                        at = np.uint64(head * width + i)
-                        mixed[at] += weight * widen(cache[slot, np.uint64(inner) + at])
+                    entry = (slot * 2 + 1) * inner + head * width
+                    add_scaled(mixed, head * width, cache, entry, width, scores[head, t])
             for i in range(inner):
                 out[row, i] = mixed[i]
 

@@ -35,7 +35,7 @@ BYTES = ir.VectorType(I8, TILE.lanes * GROUP)
 WORDS = ir.VectorType(I16, TILE.lanes * 2)
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -43,16 +43,16 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 def _prefetch(builder: Any, pointer: Any) -> None:
     for_reading, into_second_level, as_data = I32(0), I32(2), I32(1)
     options = for_reading, into_second_level, as_data
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *options)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *options)
 
 
 def _multiply_add(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
     if HAS_VNNI:
         name = f"llvm.x86.avx512.vpdpbusd.{TILE.lanes * 32}"
-        return _call(builder, name, SUMS, sums, inputs, weights)
-    pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", WORDS, inputs, weights)
+        return call(builder, name, SUMS, sums, inputs, weights)
+    pairs = call(builder, "llvm.x86.avx2.pmadd.ub.sw", WORDS, inputs, weights)
     ones = ir.Constant(WORDS, [1] * WORDS.count)
-    return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", SUMS, pairs, ones))
+    return builder.add(sums, call(builder, "llvm.x86.avx2.pmadd.wd", SUMS, pairs, ones))
 
 
 @intrinsic
@@ -111,18 +111,6 @@ def prefetch(_: Any, address: Any) -> Any:
 
 
 @intrinsic
-def widen(_: Any, value: Any) -> Any:
-    """A cache entry as float32. numba has no float16, so those arrive as int16."""
-
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        if value == types.float32:
-            return arguments[0]
-        return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
-
-    return types.float32(value), generate
-
-
-@intrinsic
 def to_half(_: Any, value: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.bitcast(builder.fptrunc(arguments[0], ir.HalfType()), I16)
@@ -135,7 +123,7 @@ def larger(_: Any, first: Any, second: Any) -> Any:
     """`max`, in the form that LLVM turns into a vector reduction."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return _call(builder, "llvm.maxnum.f32", ir.FloatType(), *arguments)
+        return call(builder, "llvm.maxnum.f32", ir.FloatType(), *arguments)
 
     return types.float32(types.float32, types.float32), generate
 
