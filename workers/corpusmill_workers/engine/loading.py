@@ -7,6 +7,7 @@ import torch
 
 from corpusmill_workers.engine.backend import Backend
 from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.classifier import Classifier
 from corpusmill_workers.engine.families.loader import UnsupportedModelError
 from corpusmill_workers.engine.native import Engine
 from corpusmill_workers.engine.settings import Generator, Precision
@@ -32,6 +33,16 @@ def load_engine(
     from corpusmill_workers.engine.fallback import TransformersEngine
 
     return TransformersEngine(checkpoint, backend)
+
+
+def load_classifier(
+    checkpoint: Checkpoint,
+    device: str = "auto",
+    precision: Precision = "auto",
+    threads: int | None = None,
+) -> Classifier:
+    place = resolve_device(device)
+    return Classifier(checkpoint, _backend(checkpoint, place, precision, threads or usable_cores()))
 
 
 def resolve_device(name: str) -> torch.device:

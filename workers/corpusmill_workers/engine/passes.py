@@ -7,7 +7,7 @@ from torch import Tensor
 
 from corpusmill_workers.engine.backend import Span
 from corpusmill_workers.engine.packing import Packed
-from corpusmill_workers.engine.transformer import Context, Transformer
+from corpusmill_workers.engine.transformer import Context, Stack, Transformer
 
 
 def encode(model: Transformer, sources: Packed, block: slice, cache: Tensor) -> None:
@@ -17,14 +17,19 @@ def encode(model: Transformer, sources: Packed, block: slice, cache: Tensor) -> 
 
 def encoder_states(model: Transformer, sources: Packed, block: slice) -> Tensor:
     assert model.encoder
-    backend, row = model.encoder.backend, sources.row[block]
+    return read_whole(model.encoder, sources, block)
+
+
+def read_whole(encoder: Stack, sources: Packed, block: slice) -> Tensor:
+    """Each token attends to all of its own sequence."""
+    backend, row = encoder.backend, sources.row[block]
     slot = torch.arange(len(row), device=row.device)
-    shape = (1, len(row), model.encoder.cache_width)
+    shape = (1, len(row), encoder.cache_width)
     own = Context(
         torch.empty(shape, dtype=backend.cache_dtype, device=row.device),
         Span(sources.starts[row] - block.start, sources.lengths[row]),
     )
-    return model.encoder(sources.tokens[block], sources.position[block], slot, own, None)
+    return encoder(sources.tokens[block], sources.position[block], slot, own, None)
 
 
 def remember_source(model: Transformer, states: Tensor, cache: Tensor) -> None:

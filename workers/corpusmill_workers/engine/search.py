@@ -9,7 +9,7 @@ from torch import Tensor
 
 from corpusmill_workers.engine.randomness import RANGE, draw
 from corpusmill_workers.engine.rules import Rules
-from corpusmill_workers.engine.settings import Search
+from corpusmill_workers.engine.settings import MAX_BEAM, Search
 from corpusmill_workers.engine.state import State
 from corpusmill_workers.engine.transformer import Transformer
 
@@ -42,17 +42,25 @@ def _candidates(
 ) -> tuple[Tensor, Tensor]:
     # Twice the beam, so that a full beam is left if the best ones all end here.
     count = 2 * search.beam if search.beam > 1 else 1
-    if not (search.temperature or rules.depend_on_history):
-        backend = model.decoder.backend
-        return backend.best(model.head, hidden, count, rules.banned, rules.renormalise)
-    scores = rules.forbid(
-        model.head(hidden).float().log_softmax(-1),
-        state.history.flatten(0, 1),
-        state.position.repeat_interleave(search.beam),
-    )
     if search.temperature:
-        tokens = sample(scores, search, (draw(state.position, state.key) + 0.5) / RANGE)
-        return scores.gather(1, tokens), tokens
+        count = min(search.top_k, model.vocabulary_size)
+    shortlist = None
+    if 0 < count <= 2 * MAX_BEAM and not rules.depend_on_history:
+        backend = model.decoder.backend
+        scores, shortlist = backend.best(model.head, hidden, count, rules.banned, rules.renormalise)
+        if not search.temperature:
+            return scores, shortlist
+    else:
+        scores = rules.forbid(
+            model.head(hidden).float().log_softmax(-1),
+            state.history.flatten(0, 1),
+            state.position.repeat_interleave(search.beam),
+        )
+    if search.temperature:
+        chosen = sample(scores, search, (draw(state.position, state.key) + 0.5) / RANGE)
+        return scores.gather(1, chosen), chosen if shortlist is None else shortlist.gather(
+            1, chosen
+        )
     values, tokens = scores.topk(count)
     return values, tokens
 

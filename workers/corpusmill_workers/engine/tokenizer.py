@@ -29,6 +29,10 @@ class Tokenizer(ABC):
             for ids in (self._encode(texts) if texts else [])
         ]
 
+    def encode_targets(self, texts: list[str]) -> list[list[int]]:
+        """As the decoder would write them."""
+        return self.encode(texts)
+
     def _spell(self, token: int) -> list[int]:
         if token not in self.special:
             return [token]
@@ -86,7 +90,8 @@ class MarianTokenizer(Tokenizer):
         self.vocabulary = checkpoint.settings("vocab.json")
         self.special = {self.vocabulary[name]: name for name in ("</s>", "<unk>", "<pad>")}
         self.unknown = self.vocabulary["<unk>"]
-        targets = checkpoint.settings("target_vocab.json") or self.vocabulary
+        self._target_model = str(checkpoint.folder / "target.spm")
+        self._targets = targets = checkpoint.settings("target_vocab.json") or self.vocabulary
         specials = self.special.values()
         self._spelling = {index: piece for piece, index in targets.items() if piece not in specials}
 
@@ -94,9 +99,15 @@ class MarianTokenizer(Tokenizer):
         joined = ("".join([self._spelling.get(token, "") for token in ids]) for ids in sequences)
         return [text.replace("▁", " ").strip() for text in joined]
 
+    def encode_targets(self, texts: list[str]) -> list[list[int]]:
+        return self._look_up(type(self._pieces)(self._target_model), self._targets, texts)
+
     def _encode(self, texts: list[str]) -> list[list[int]]:
-        known, unknown = self.vocabulary, self.vocabulary["<unk>"]
-        pieces = self._pieces.encode(texts, out_type=str)
+        return self._look_up(self._pieces, self.vocabulary, texts)
+
+    @staticmethod
+    def _look_up(splitter: Any, known: dict[str, int], texts: list[str]) -> list[list[int]]:
+        pieces, unknown = splitter.encode(texts, out_type=str), known["<unk>"]
         return [[known.get(piece, unknown) for piece in each] for each in pieces]
 
     def _encode_framed(self, text: str, language: str | None) -> list[int]:
