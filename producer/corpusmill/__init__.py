@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from corpusmill.correction.evaluation import evaluate_gec as evaluate_gec
     from corpusmill.correction.noise import noise as noise
     from corpusmill.correction.training import train_gec as train_gec
+    from corpusmill.domain.api import generate as generate
+    from corpusmill.domain.training import train_domain as train_domain
     from corpusmill.job import Job as Job
     from corpusmill.job import jobs as jobs
     from corpusmill.job import open_job as open_job
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from corpusmill.terms.api import read_terms as read_terms
     from corpusmill.terms.api import select_sentences as select_sentences
     from corpusmill.translation.api import translate as translate
+    from corpusmill.translation.training import train_translator as train_translator
     from corpusmill_workers import errors as errors
     from corpusmill_workers.errors import CorpusmillError as CorpusmillError
     from corpusmill_workers.jobs.status import JobStatus as JobStatus
@@ -44,6 +47,8 @@ _MODULES = {
     "corpusmill.correction.evaluation": ["GecScore", "evaluate_gec"],
     "corpusmill.correction.noise": ["noise"],
     "corpusmill.correction.training": ["train_gec"],
+    "corpusmill.domain.api": ["generate"],
+    "corpusmill.domain.training": ["train_domain"],
     "corpusmill.job": ["Job", "jobs", "open_job"],
     "corpusmill.machine.doctor": ["Check", "diagnose"],
     "corpusmill.machine.local_cluster": ["LocalCluster"],
@@ -54,6 +59,7 @@ _MODULES = {
     "corpusmill.summary": ["Summary"],
     "corpusmill.terms.api": ["Coverage", "build_terms", "read_terms", "select_sentences"],
     "corpusmill.translation.api": ["translate"],
+    "corpusmill.translation.training": ["train_translator"],
     "corpusmill_workers.errors": ["CorpusmillError"],
     "corpusmill_workers.jobs.status": ["JobStatus"],
 }

@@ -168,7 +168,9 @@ class OnCluster:
 
 def incomplete(status: JobStatus, errors: list[str] | None = None) -> IncompleteJobError:
     resume = f"`corpusmill resume {status.job}`"
-    if errors := errors or status.errors:
+    if status.errors and status.chunks_done == status.chunks:  # It ran, and fell short.
+        why = f"failed. {status.errors[0]} Export takes --partial, for what there is"
+    elif errors := errors or status.errors:
         why = f"failed. {errors[0]} Once that is mended, {resume} goes on from here"
     elif status.state == "splitting":
         why = "does not have all its input yet. If its command was stopped, run that again"

@@ -5,4 +5,7 @@ EXPORTERS = {
     "correct": "corpusmill.correction.export:CorrectionExporter",
     "noise": "corpusmill.correction.noise:NoiseExporter",
     "gec": "corpusmill.correction.model_export:CorrectorExporter",
+    "translator": "corpusmill.translation.training:TranslatorExporter",
+    "domain": "corpusmill.domain.training:KitExporter",
+    "generate": "corpusmill.domain.export:GenerationExporter",
 }

@@ -53,4 +53,6 @@ class Results:
             while self._read < self._done:
                 yield self._read
                 self._read += 1
-        yield from range(self._read, min(self._stage.chunks, self._done + WINDOW))
+        # A stage that has ended may have run chunks that turned out not to be needed.
+        if self._done < self.status.chunks:
+            yield from range(self._read, min(self._stage.chunks, self._done + WINDOW))

@@ -59,6 +59,9 @@ class ScannedCorpus:
         more = f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else ""
         return self.paths[0].partition("?")[0].rpartition("/")[2] + more if self.paths else "a list"
 
+    def texts(self) -> Iterator[str]:
+        return (text for batch in self._batches() for text in batch.texts)
+
     def write(self, job: StoredJob, name: str) -> None:
         """Adds the chunks that the store lacks, and replaces damaged ones."""
         number = -1

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from corpusmill_workers.jobs.store import Store
-from corpusmill_workers.training import seq2seq
+from corpusmill_workers.training import seq2seq, token_loss
 from corpusmill_workers.training.batching import length_batches
 from corpusmill_workers.training.checkpoints import Checkpoints
 from corpusmill_workers.training.device import Device
@@ -74,8 +74,8 @@ def test_the_loss_is_that_of_transformers_and_sampling_estimates_it(name, tmp_pa
     right = model(sources, attention_mask=sources > 0, labels=labels).loss.item()
     start = model.config.decoder_start_token_id
     assert seq2seq.PairLoss(model, examples, start)(examples).item() == pytest.approx(right)
-    monkeypatch.setattr(seq2seq, "COMMON_TOKENS", 10)
-    monkeypatch.setattr(seq2seq, "SAMPLED_TOKENS", 60)
+    monkeypatch.setattr(token_loss, "COMMON_TOKENS", 10)
+    monkeypatch.setattr(token_loss, "SAMPLED_TOKENS", 60)
     estimates = [seq2seq.PairLoss(model, examples, start)(examples).item() for _ in range(30)]
     assert len(set(estimates)) > 1
     assert sum(estimates) / 30 == pytest.approx(right, rel=0.03)

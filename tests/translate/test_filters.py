@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.translation.filters import Original
-from corpusmill.translation.numbers import same_numbers
 from corpusmill_workers.sentences import sentence_spans
+from corpusmill_workers.translate.filters import Original
+from corpusmill_workers.translate.numbers import same_numbers
 
 URL = "https://example.org/green-house?day=monday"
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import corpusmill
-from corpusmill.translation.language_check import LanguageCheck
 from corpusmill_workers.errors import InputError, OutputError, UsageError
+from corpusmill_workers.translate.language_check import LanguageCheck
 
 STORE = Path(__file__).parents[1] / "stores/format-1"
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from corpusmill import __version__
-from corpusmill.cli import cluster, correct, evaluate, jobs, terms, train, translate
+from corpusmill.cli import cluster, correct, evaluate, generate, jobs, terms, train, translate
 from corpusmill.cli.terminal import hide_passwords, say
 from corpusmill_workers.errors import ChunkError, CorpusmillError, UsageError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (translate, correct, train, terms, evaluate, jobs, cluster):
+for commands in (translate, generate, correct, train, terms, evaluate, jobs, cluster):
     app.add_typer(commands.app)
 
 

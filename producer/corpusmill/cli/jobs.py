@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option, Typer
 
 import corpusmill
 from corpusmill.cli import options
+from corpusmill.cli.generate import DomainThreshold, PairThreshold, Side
 from corpusmill.cli.terminal import describe_measures, print_json, print_table, printable, say
 from corpusmill.cli.watching import conclude, require_output, watching
 from corpusmill_workers.errors import BrokerError, UsageError
@@ -90,21 +91,20 @@ def export(
     mix_ratio: options.MixRatio = None,
     shard_rows: options.ShardRows = None,
     min_confidence: Annotated[float | None, Option(help="For a correct job's edits.")] = None,
+    generated: Annotated[Side | None, Option(help="The side for a generate job's own.")] = None,
+    domain_threshold: DomainThreshold = None,
+    pair_threshold: PairThreshold = None,
     store: options.Store = None,
     broker: options.Broker = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a job's output, in any format and with any filters, without decoding again."""
+    given: dict[str, Any] = dict(locals(), keep_all=keep_all or None, exclude=exclude or None)
+    for name in ("job", "output", "partial", "store", "broker", "as_json"):
+        del given[name]
     if output is None:
         raise UsageError("Say where to write with -o.")
     require_output(output, False, as_json)
-    given: dict[str, Any] = {
-        "keep_all": keep_all or None,
-        "tag": tag,
-        "exclude": exclude or None,
-        "mix": mix,
-    }
-    given |= {"mix_ratio": mix_ratio, "shard_rows": shard_rows, "min_confidence": min_confidence}
     chosen = {name: value for name, value in given.items() if value is not None}
     opened = corpusmill.open_job(job, store=store, broker=broker)
     with watching() as progress:

@@ -11,6 +11,7 @@ from typing import Any
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 PASSWORD = re.compile(r"(?<=://).*@|(?<=password=)[^&]*")
 MEASURES = {"drop_rate": "drop rate {:.3f}", "pairwise_bleu": "pairwise BLEU {:.1f}"}
+MEASURES |= {"kept": "{:,} kept", "acceptance_rate": "{:.0%} accepted"}
 
 
 def printable(text: object) -> str:
@@ -34,7 +35,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def describe_measures(measures: Mapping[str, float]) -> str:
     return ", ".join(
-        MEASURES.get(name, name.replace("_", " ") + " {:g}").format(value)
+        MEASURES.get(name, name.replace("_", " ") + " {:,.8g}").format(value)
         for name, value in measures.items()
     )
 

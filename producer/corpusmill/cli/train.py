@@ -8,11 +8,27 @@ import corpusmill
 from corpusmill.cli import options
 from corpusmill.cli.correct import Lang, LangSettings, Mlm, Scheme
 from corpusmill.cli.several import SeveralValues
+from corpusmill.cli.terms import TermColumn
 from corpusmill.cli.watching import conclude, require_output, watching
 
 app = Typer(name="train", help="Train a model.", no_args_is_help=True)
 
 FILES = "FILE..."
+Folder = Annotated[str | None, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
+Preset = Annotated[Literal["quick", "full"], Option(help="quick is for a CPU, and full for a GPU.")]
+BatchTokens = Annotated[int | None, Option(help="Lower it if memory runs out.")]
+LearningRate = Annotated[float | None, Option(help="[default: as suits the model]")]
+Parallel = Annotated[
+    tuple[str, str], Option(metavar="SRC TGT", help="Real pairs; SRC is in the --from language.")
+]
+From = Annotated[str, Option("--from", help="The language to translate from.")]
+To = Annotated[str, Option("--to", help="The language to translate into.")]
+Translator = Annotated[
+    str | None, Option(help="The translator to start from. [default: Helsinki-NLP/opus-mt-FROM-TO]")
+]
+Prefix = Annotated[
+    str | None, Option(help="Text before each sentence, for a T5 that does not list its own.")
+]
 
 
 @app.command(cls=SeveralValues)
@@ -27,14 +43,10 @@ def gec(
     dev: Annotated[
         str | None, Option(metavar="FILE", help="M2 or pairs that choose the round and thresholds.")
     ] = None,
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="MODEL", help="The folder to write.")
-    ] = None,
+    output: Folder = None,
     lang: Lang = "en",
     lang_settings: LangSettings = None,
-    preset: Annotated[
-        Literal["quick", "full"], Option(help="quick is for a CPU, and full for a GPU.")
-    ] = "quick",
+    preset: Preset = "quick",
     model: Annotated[
         str | None, Option(help="A T5, BART or BERT to start from. [default: the language's]")
     ] = None,
@@ -47,8 +59,8 @@ def gec(
     rounds: Annotated[int | None, Option(help="Of break-it-fix-it.")] = None,
     round_pairs: Annotated[int | None, Option(help="Fresh synthetic pairs in a round.")] = None,
     round_lines: Annotated[int | None, Option(help="Unlabelled lines in a round.")] = None,
-    batch_tokens: Annotated[int | None, Option(help="Lower it if memory runs out.")] = None,
-    learning_rate: Annotated[float | None, Option(help="[default: as suits the model]")] = None,
+    batch_tokens: BatchTokens = None,
+    learning_rate: LearningRate = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
     seed: options.Seed = 0,
@@ -68,4 +80,86 @@ def gec(
     require_output(output, detach, as_json)
     with watching() as progress:
         job = corpusmill.train_gec(progress=progress, **given)
+    conclude(job, as_json, output)
+
+
+@app.command()
+def translator(
+    parallel: Parallel,
+    from_language: From,
+    to_language: To,
+    output: Folder = None,
+    model: Translator = None,
+    prefix: Prefix = None,
+    epochs: Annotated[int, Option(help="Passes over the pairs.")] = 1,
+    batch_tokens: BatchTokens = 1024,
+    learning_rate: LearningRate = None,
+    dropout: Annotated[
+        float | None, Option(help="[default: none for one epoch, else the model's]")
+    ] = None,
+    train_embeddings: Annotated[
+        bool, Option("--train-embeddings", help="For a model that is not pretrained.")
+    ] = False,
+    encoding: options.Encoding = "utf-8",
+    seed: options.Seed = 0,
+    chunk_size: options.ChunkSize = 8192,
+    device: options.Device = "auto",
+    broker: options.Broker = None,
+    store: options.Store = None,
+    detach: options.Detach = False,
+    as_json: options.Json = False,
+) -> None:
+    """Fine-tune a translator on parallel text."""
+    given = dict(locals())
+    del given["as_json"]
+    require_output(output, detach, as_json)
+    with watching() as progress:
+        job = corpusmill.train_translator(progress=progress, **given)
+    conclude(job, as_json, output)
+
+
+@app.command(cls=SeveralValues)
+def domain(
+    terms: Annotated[str, Option(metavar="FILE", help="A list, CSV, TSV, xlsx, TMX or TBX.")],
+    corpus: Annotated[list[str], Option(metavar=FILES, help="In-domain text in --from.")],
+    parallel: Parallel,
+    from_language: From,
+    to_language: To,
+    output: Folder = None,
+    general: Annotated[
+        tuple[str, str] | None, Option(metavar="SRC TGT", help="Pairs from outside the domain.")
+    ] = None,
+    preset: Preset = "quick",
+    translator: Translator = None,
+    prefix: Prefix = None,
+    generator: Annotated[str | None, Option(help="A GPT-2 that writes --from.")] = None,
+    discriminator: Annotated[str | None, Option(help="A BERT that reads --from.")] = None,
+    classifier: Annotated[str | None, Option(help="A BERT that reads both languages.")] = None,
+    parser: Annotated[str | None, Option(help="[default: spaCy's small model for --from]")] = None,
+    trees: Annotated[bool, Option(help="Prompt with masked trees, or with terms alone.")] = False,
+    rounds: Annotated[int, Option(help="Of adversarial training.")] = 0,
+    sentences: Annotated[int | None, Option(help="The most in the initial corpus.")] = None,
+    fakes: Annotated[int | None, Option(help="Generated for the discriminator, a round.")] = None,
+    classifier_pairs: Annotated[int | None, Option(help="True and spoiled, together.")] = None,
+    translator_pairs: Annotated[int | None, Option(help="The most in-domain pairs.")] = None,
+    batch_tokens: BatchTokens = None,
+    term_column: TermColumn = None,
+    translation_column: TermColumn = None,
+    column: options.Column = None,
+    encoding: options.Encoding = "utf-8",
+    seed: options.Seed = 0,
+    chunk_size: options.ChunkSize = 8192,
+    device: options.Device = "auto",
+    broker: options.Broker = None,
+    store: options.Store = None,
+    detach: options.Detach = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train a kit that generates in-domain pairs from a term base."""
+    given = dict(locals())
+    del given["as_json"]
+    given["corpus"] = corpusmill.Files(corpus)
+    require_output(output, detach, as_json)
+    with watching() as progress:
+        job = corpusmill.train_domain(progress=progress, **given)
     conclude(job, as_json, output)

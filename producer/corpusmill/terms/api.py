@@ -1,5 +1,6 @@
 """`corpusmill.read_terms`, `build_terms` and `select_sentences`."""
 
+import logging
 import os
 import unicodedata
 from collections import Counter
@@ -16,6 +17,8 @@ from corpusmill.sources import Source, open_source
 from corpusmill.terms.reading import read_entries
 from corpusmill_workers.errors import InputError, OutputError, UsageError
 from corpusmill_workers.languages import standard
+
+logger = logging.getLogger("corpusmill")
 
 BATCH_LINES = 10_000
 
@@ -39,14 +42,24 @@ def read_terms(
     term_column: str | None = None,
     translation_column: str | None = None,
     encoding: str = "utf-8",
+    translations_optional: bool = False,
 ) -> dict[str, list[str]]:
-    """Each term of a term base, with its translations into `to_language` if that is given."""
+    """Each term of a term base, with its translations into `to_language` if that is given.
+
+    With `translations_optional`, a term base that has no such column gives its terms alone.
+    """
     for code in filter(None, (lang, to_language)):
         standard(code)
     terms: dict[str, list[str]] = {}
     columns = term_column, translation_column
-    with _domain_extra():
-        entries = read_entries(os.fspath(path), (lang, to_language), columns, encoding)
+    with domain_extra():
+        try:
+            entries = read_entries(os.fspath(path), (lang, to_language), columns, encoding)
+        except InputError as error:
+            if not translations_optional or translation_column:
+                raise
+            entries = read_entries(os.fspath(path), (lang, None), columns, encoding)
+            logger.warning("The terms have no translations to steer by. %s", error)
     for entry in entries:
         term, translation = (" ".join(unicodedata.normalize("NFC", x).split()) for x in entry)
         if term and translation not in terms.setdefault(term, []) and translation:
@@ -67,7 +80,7 @@ def build_terms(
     encoding: str = "utf-8",
 ) -> list[str]:
     """The phrases that set `source` apart from `general`, most typical first."""
-    with _domain_extra():
+    with domain_extra():
         from corpusmill_workers.domain.extraction import extract_terms
 
     if output is not None:
@@ -102,7 +115,7 @@ def select_sentences(
     progress: OnProgress = ignore,
 ) -> Coverage:
     """Write the lines that hold a term. `terms` is a term base's file, or the terms themselves."""
-    with _domain_extra():
+    with domain_extra():
         from corpusmill_workers.domain.matching import TermMatcher
 
         as_rows, files = _require_format(output, ".txt", ".jsonl") == ".jsonl", []
@@ -146,7 +159,7 @@ def _require_format(output: Location, *formats: str) -> str:
 
 
 @contextmanager
-def _domain_extra() -> Iterator[None]:
+def domain_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:

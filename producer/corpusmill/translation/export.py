@@ -14,14 +14,14 @@ from corpusmill.corpus import open_pairs
 from corpusmill.exporting import Exporter, Sorted, Writer
 from corpusmill.insights import Insights
 from corpusmill.summary import Summary
-from corpusmill.translation.filters import Original
-from corpusmill.translation.language_check import LanguageCheck
 from corpusmill.translation.mixing import Shuffler, repeated
 from corpusmill.translation.options import TranslationOptions
 from corpusmill.translation.side_files import SideFiles
 from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.records import Json, Record
 from corpusmill_workers.sentences import has_words
+from corpusmill_workers.translate.filters import Original
+from corpusmill_workers.translate.language_check import LanguageCheck
 from corpusmill_workers.translate.spec import INPUT, TranslateSpec
 
 COLUMNS: dict[str, type] = {

@@ -9,8 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 from corpusmill.exporting import Sorted
 from corpusmill.insights import SAMPLES, Insights, Sample, funnel_of, spread
-from corpusmill.translation.filters import REASONS, Text
 from corpusmill_workers.aggregator.bleu import tokeniser
+from corpusmill_workers.translate.filters import REASONS, Text
 
 MOST_LINES = 2000
 MOST_CHARACTERS = 1000

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 import orjson
 
 from corpusmill.corpus import Corpus
-from corpusmill.translation.filters import letters
 from corpusmill.translation.mixing import parallel_text
 from corpusmill_workers.errors import InputError
 from corpusmill_workers.jobs.records import Json
+from corpusmill_workers.translate.filters import letters
 
 
 class SideFiles:

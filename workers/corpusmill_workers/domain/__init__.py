@@ -1,1 +1,1 @@
-"""Term bases, and finding their terms in text."""
+"""In-domain parallel text from a term base: GPT writes, a translator translates, BERT filters."""

@@ -1,11 +1,27 @@
 """Finds any of many terms in a sentence, in one pass over its words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
-from corpusmill_workers.domain.words import base_form_finder, split_words, stop_words
+from corpusmill_workers.domain.words import base_form_finder, split_words, stop_words, word_places
 from corpusmill_workers.sentences import has_words
+
+
+class Span(NamedTuple):
+    term: str
+    start: int
+    end: int
+
+
+def outermost(spans: Iterable[Span], favoured: str = "") -> list[Span]:
+    """Of spans that overlap, the longest; of two as long, the favoured term's."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda each: (each.start - each.end, each.term != favoured)):
+        if all(span.end <= each.start or span.start >= each.end for each in kept):
+            kept.append(span)
+    return kept
 
 
 class TermMatcher:
@@ -31,15 +47,21 @@ class TermMatcher:
 
     def find(self, text: str) -> list[str]:
         """Each once, as the term base spells it."""
-        words = split_words(text)
-        matches = self._automaton.find_matches_as_indexes(self._pattern(words), overlapping=True)
-        found = (
-            term
-            for pattern, _, _ in matches
-            for term, spellings in self._terms_of[pattern]
-            if not spellings or any(spelling in words for spelling in spellings)
-        )
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(term for term, _, _ in self._matches(split_words(text))))
+
+    def spans(self, text: str) -> list[Span]:
+        places = word_places(text)
+        matches = self._matches([word for word, _, _ in places])
+        return [Span(term, places[first][1], places[last][2]) for term, first, last in matches]
+
+    def _matches(self, words: list[str]) -> Iterator[tuple[str, int, int]]:
+        """Each term, with the places of its first and last words."""
+        keys = self._pattern(words)
+        for pattern, start, end in self._automaton.find_matches_as_indexes(keys, overlapping=True):
+            first, last = keys.count(" ", 0, start), keys.count(" ", 0, end) - 2
+            for term, spellings in self._terms_of[pattern]:
+                if not spellings or words[first] in spellings:
+                    yield term, first, last
 
     def _pattern(self, words: list[str]) -> str:
         return f" {' '.join(map(self._base_form, words))} "

@@ -25,6 +25,14 @@ def split_words(text: str) -> list[str]:
     )
 
 
+def word_places(text: str) -> list[tuple[str, int, int]]:
+    """Each word of `split_words`, with its start and end in the text as given."""
+    found = WORD.finditer(text)
+    if text.isascii():
+        return [(match[0], *match.span()) for match in found]
+    return [(word, *match.span()) for match in found for word in split_words(match[0])]
+
+
 def base_form_finder(language: str) -> Callable[[str], str]:
     language = primary(language)
 
@@ -33,7 +41,7 @@ def base_form_finder(language: str) -> Callable[[str], str]:
         word = word.lower()
         with suppress(ValueError):  # No dictionary for this language.
             if simplemma.is_known(word, language):
-                return simplemma.lemmatize(word, language).lower()
+                return simplemma.lemmatize(word, language).lower().replace(" ", "-")
         # A domain's own words are the ones that a dictionary lacks.
         if language in PLURAL_IN_S and len(word) > 4 and not word.endswith(("ss", "us", "is")):
             return (

@@ -9,6 +9,12 @@ from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.jobs.spec import Stage
 
 WINDOW = 1024  # Chunks of one job that are open at once, which bounds the ledger.
+UNSTEERED_CHUNKS = 4
+
+
+def lagged_basis(index: int) -> int:
+    """Far enough behind that many chunks can run at once, and fixed so that a job is repeatable."""
+    return 0 if index < UNSTEERED_CHUNKS else max(index // 2, index - WINDOW) + 1
 
 
 class Ready(NamedTuple):
@@ -47,24 +53,28 @@ class Coordinator:
                 flags.redo.remove(chunk)
         while self._remaining:
             stage = self._remaining[0]
-            self._observe(stage)
-            if self._observed < stage.chunks:
-                return Ready(stage, self._runnable(stage), flags)
+            if self._observed_of(stage) < (length := self._length(stage)):
+                return Ready(stage, self._runnable(stage, length), flags)
             self._remaining.pop(0)
             self._observed, self._split, self._entry = 0, 0, None
         return Ready(None, range(0), flags)
 
-    def _observe(self, stage: Stage) -> None:
+    def _length(self, stage: Stage) -> int:
+        assert self._entry is not None
+        return stage.length(self._entry["state"])
+
+    def _observed_of(self, stage: Stage) -> int:
         if self._entry is None:
             self._observed = history.count_observed(self.job, stage)
             self._entry = history.entry_after(self.job, stage, self._observed)
-        while self._observed < stage.chunks and (
+        while self._observed < self._length(stage) and (
             entry := history.observe(self.job, stage, self._observed, self._entry)
         ):
             self._observed, self._entry = self._observed + 1, entry
+        return self._observed
 
-    def _runnable(self, stage: Stage) -> range:
-        window = range(self._observed, min(stage.chunks, self._observed + WINDOW))
+    def _runnable(self, stage: Stage, length: int) -> range:
+        window = range(self._observed, min(length, self._observed + WINDOW))
         window = window[: bisect_right(window, self._observed, key=stage.steering.basis)]
         # A stage with no input of its own may read any, so it waits for the whole split.
         if stage.input is None:

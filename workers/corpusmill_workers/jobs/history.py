@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 
-from corpusmill_workers.errors import DamagedRecordError
+from corpusmill_workers.errors import DamagedRecordError, DamagedResultError
 from corpusmill_workers.jobs import records
 from corpusmill_workers.jobs.job import Chunk, StoredJob
 from corpusmill_workers.jobs.records import Json, Record
@@ -46,6 +46,14 @@ def observe(job: StoredJob, stage: Stage, number: int, previous: Json) -> Json |
     """Write the entry for a chunk, if it is done."""
     if (summary := job.summary(Chunk(stage.name, number))) is None:
         return None
+
+    def summary_of(earlier: int) -> Json:
+        return job.required(job.summary, Chunk(stage.name, earlier))
+
+    try:
+        stage.steering.recall(number, summary_of)
+    except DamagedResultError:
+        return None  # Until that chunk is done again.
     entry = {
         "state": stage.steering.observe(previous["state"], summary),
         "lines": previous["lines"] + summary["lines"],

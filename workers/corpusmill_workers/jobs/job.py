@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
-from corpusmill_workers.errors import DamagedRecordError, UnknownJobError
+from corpusmill_workers.errors import DamagedRecordError, DamagedResultError, UnknownJobError
 from corpusmill_workers.jobs import records
 from corpusmill_workers.jobs.records import Json, Record
 from corpusmill_workers.jobs.spec import JobSpec, Stage, job_id, parse_spec
@@ -147,6 +147,16 @@ class StoredJob:
 
     def summary(self, chunk: Chunk) -> Json | None:
         return self._read_result(records.read_header, chunk)
+
+    def required(self, read: Callable[[Chunk], T | None], chunk: Chunk) -> T:
+        """The result or summary of a chunk that was done. If it is lost, it is to be done again."""
+        if (found := read(chunk)) is None:
+            self.raise_flag(f"redo.{chunk}")
+            raise DamagedResultError(
+                f"The result {chunk} is torn, altered or missing. "
+                f"`corpusmill resume {self.id}` makes it again."
+            )
+        return found
 
     def _read_result(self, read: Callable[[Store, str], T], chunk: Chunk) -> T | None:
         try:

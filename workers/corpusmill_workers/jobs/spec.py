@@ -5,6 +5,7 @@ import json
 import os
 import pkgutil
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
@@ -97,6 +98,17 @@ class Steering:
         """How many chunks must have been observed before chunk `index` can run."""
         return 0
 
+    def recall(self, chunks: int, summary_of: Callable[[int], Json]) -> None:
+        """Called before `observe`, for what the state is too small to hold of earlier chunks."""
+
+    def ordered(self, state: Json) -> int | None:
+        """How many chunks the stage now seems to need, if results decide that."""
+        return None
+
+    def failure(self, state: Json) -> str | None:
+        """Why the stage ended short of its aim."""
+        return None
+
     def measures(self, state: Json) -> dict[str, float]:
         """The figures to show a person."""
         return {}
@@ -110,9 +122,13 @@ class Stage:
     name: str
     queue: Queue
     handler: str  # "module:function", imported only where the chunk runs.
-    chunks: int
+    chunks: int  # The most, where the steering orders them.
     input: str | None = None  # The input whose chunks this stage's chunks read.
     steering: Steering = field(default_factory=Steering)
+
+    def length(self, state: Json) -> int:
+        ordered = self.steering.ordered(state)
+        return self.chunks if ordered is None else min(self.chunks, ordered)
 
 
 class JobSpec(Settings):

@@ -53,9 +53,11 @@ class StatusReader:
             if observed < stage.chunks:
                 break
         entry = history.entry_after(job, stage, observed)
+        length, failure = stage.length(entry["state"]), stage.steering.failure(entry["state"])
+        errors = [f"Chunk {chunk}: {job.flag_reason(f'dead.{chunk}')}" for chunk in flags.dead]
         state: State
-        if observed == stage.chunks and not flags.redo:
-            state = "done"
+        if observed == length and not flags.redo:
+            state = "failed" if failure else "done"
         elif flags.cancelled:
             state = "cancelled"
         elif flags.dead:
@@ -74,13 +76,13 @@ class StatusReader:
             stage=stage.name,
             queue=stage.queue,
             chunks_done=observed,
-            chunks=stage.chunks,
+            chunks=length,
             lines_done=entry["lines"],
             lines=job.spec.inputs[stage.input].lines if stage.input else 0,
             rows=entry["rows"],
             measures=stage.steering.measures(entry["state"]),
             notes=stage.steering.notes(entry["state"]),
-            errors=[f"Chunk {chunk}: {job.flag_reason(f'dead.{chunk}')}" for chunk in flags.dead],
+            errors=[failure] if failure else errors,
         )
 
 

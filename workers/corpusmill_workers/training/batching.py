@@ -2,10 +2,13 @@
 
 import random
 from collections.abc import Sequence
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+
+T = TypeVar("T")
 
 
 def length_batches(lengths: Sequence[int], tokens: int, seed: int = 0) -> list[list[int]]:
@@ -19,6 +22,16 @@ def length_batches(lengths: Sequence[int], tokens: int, seed: int = 0) -> list[l
         batches[-1].append(index)
     rng.shuffle(batches)
     return batches
+
+
+def epoch_batches(
+    examples: Sequence[T], lengths: Sequence[int], tokens: int, epochs: int, seed: int
+) -> list[list[T]]:
+    return [
+        [examples[index] for index in batch]
+        for epoch in range(epochs)
+        for batch in length_batches(lengths, tokens, seed + epoch)
+    ]
 
 
 def padded(

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from math import prod
 from typing import NamedTuple
 
-from corpusmill.translation.number_words import as_key, number_words
+from corpusmill_workers.translate.number_words import as_key, number_words
 
 GROUPED = re.compile(r"(?<!\d)\d{1,3}(?:[.,'’\s٬]\d{3})+(?!\d)")
 DIGITS = re.compile(r"\d+")

@@ -8,7 +8,7 @@ from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 
-from corpusmill.translation.numbers import digit_runs, same_numbers
+from corpusmill_workers.translate.numbers import digit_runs, same_numbers
 
 # In the order in which an export tries them.
 REASONS = (

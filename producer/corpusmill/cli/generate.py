@@ -1,0 +1,48 @@
+"""`corpusmill generate`."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+import corpusmill
+from corpusmill.cli import options
+from corpusmill.cli.watching import conclude, require_output, watching
+from corpusmill_workers.engine.settings import Precision
+
+app = Typer()
+
+Side = Literal["source", "target"]
+DomainThreshold = Annotated[
+    float | None, Option(help="The least domain score. [default: the kit's]")
+]
+PairThreshold = Annotated[float | None, Option(help="The least pair score. [default: the kit's]")]
+
+
+@app.command()
+def generate(
+    kit: Annotated[str, Argument(metavar="KIT", help="A folder from `train domain`.")],
+    count: Annotated[int, Option(help="Distinct pairs to keep.")],
+    output: options.Output = None,
+    generated: Annotated[Side, Option(help="The side that GPT's sentences go on.")] = "source",
+    domain_threshold: DomainThreshold = None,
+    pair_threshold: PairThreshold = None,
+    temperature: Annotated[float, Option(help="Higher is more varied, and less sound.")] = 0.8,
+    beam: Annotated[int, Option(help="The translator's; 1 is greedy.")] = 4,
+    precision: Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")] = "auto",
+    tag: options.Tag = None,
+    shard_rows: options.ShardRows = None,
+    seed: options.Seed = 0,
+    chunk_size: options.ChunkSize = 8192,
+    device: options.Device = "auto",
+    broker: options.Broker = None,
+    store: options.Store = None,
+    detach: options.Detach = False,
+    as_json: options.Json = False,
+) -> None:
+    """Make new in-domain pairs that use a term base's terms."""
+    given = dict(locals())
+    del given["as_json"]
+    require_output(output, detach, as_json)
+    with watching() as progress:
+        job = corpusmill.generate(progress=progress, **given)
+    conclude(job, as_json, output)

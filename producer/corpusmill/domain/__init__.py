@@ -1,0 +1,1 @@
+"""Training a domain kit, and generating pairs with one."""

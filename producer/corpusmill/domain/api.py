@@ -1,0 +1,85 @@
+"""`corpusmill.generate`."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from corpusmill.corpus import check_output
+from corpusmill.domain.export import GenerationOptions
+from corpusmill.exporting import refuse_unused
+from corpusmill.job import Job, Location, choose_driver, submit
+from corpusmill.progress import OnProgress, ignore
+from corpusmill_workers.domain.kit import MATERIAL, MODELS, KitSettings
+from corpusmill_workers.domain.specs import TEMPERATURE, GenerateSpec, Generation
+from corpusmill_workers.engine.settings import Precision
+from corpusmill_workers.jobs.models import pin, put_files
+from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE, FIRST_CHUNK_SIZE, Chunking
+from corpusmill_workers.jobs.store import Store
+
+
+def generate(
+    kit: Location,
+    output: Location | None = None,
+    *,
+    count: int,
+    generated: Literal["source", "target"] = "source",
+    domain_threshold: float | None = None,
+    pair_threshold: float | None = None,
+    temperature: float = TEMPERATURE,
+    beam: int = 4,
+    precision: Precision = "auto",
+    tag: str | None = None,
+    shard_rows: int | None = None,
+    seed: int = 0,
+    chunk_size: int = DEFAULT_CHUNK_SIZE,
+    device: str = "auto",
+    broker: str | None = None,
+    store: Location | None = None,
+    detach: bool = False,
+    progress: OnProgress = ignore,
+) -> Job:
+    """Make exactly `count` distinct in-domain pairs with the kit that `train_domain` wrote.
+
+    The call returns when the job is done and `output`, if given, is written. The same call again
+    resumes the job. Each option is that of the command `corpusmill generate` with the same name.
+    """
+    folder = Path(kit).expanduser()
+    settings = KitSettings.read(folder)
+    generation = Generation.checked(
+        count=count,
+        temperature=temperature,
+        beam=beam,
+        precision=precision,
+        domain_threshold=settings.domain_threshold
+        if domain_threshold is None
+        else domain_threshold,
+        pair_threshold=settings.pair_threshold if pair_threshold is None else pair_threshold,
+    )
+    # The last chunk's surplus is wasted, so a small job keeps its chunks small.
+    chunking = Chunking.checked(chunk_size=min(chunk_size, max(FIRST_CHUNK_SIZE, count // 4)))
+    options = GenerationOptions.checked(generated=generated, tag=tag, shard_rows=shard_rows)
+    refuse_unused(options, detach or output is None)
+    if output is not None:
+        source, target = options.oriented(settings.from_language, settings.to_language)
+        check_output(
+            os.fspath(output),
+            source_language=source,
+            target_language=target,
+            inputs=[str(folder / name) for name in MATERIAL],
+            shard_rows=shard_rows,
+        )
+    opened, driver = Store(store), choose_driver(broker, device, detach)
+    driver.check(opened)
+    spec = GenerateSpec.checked(
+        inputs={},
+        seed=seed,
+        kit=settings,
+        chunking=chunking,
+        generation=generation,
+        material=put_files(opened, folder, [folder / name for name in MATERIAL]),
+        **{name: pin(folder / name, opened)[0] for name in MODELS},
+    )
+    job = submit(spec, {}, opened, driver)
+    if not detach:
+        job.finish(output, progress, **dict(options))
+    return job

@@ -1,0 +1,208 @@
+"""`corpusmill.train_domain`."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+import orjson
+
+from corpusmill.domain.bases import pin_bases
+from corpusmill.exporting import Sorted
+from corpusmill.job import Job, Location, choose_driver, submit
+from corpusmill.model_folders import FolderExporter
+from corpusmill.parallel import Parallel, require_language, scan_parallel
+from corpusmill.progress import OnProgress, ignore
+from corpusmill.sources import Source
+from corpusmill.splitting import ScannedCorpus, scan
+from corpusmill.summary import Summary
+from corpusmill.terms.api import domain_extra, read_terms
+from corpusmill.translation.training import pin_translator
+from corpusmill_workers.domain.kit import SETTINGS
+from corpusmill_workers.domain.specs import (
+    CORPUS,
+    GENERAL,
+    PLANS,
+    TERMS,
+    Plan,
+    Preset,
+    TrainDomainSpec,
+)
+from corpusmill_workers.domain.trees import default_parser, require_parser
+from corpusmill_workers.errors import InputError, UsageError
+from corpusmill_workers.jobs.records import Record
+from corpusmill_workers.jobs.results import made_folder, result
+from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE
+from corpusmill_workers.jobs.store import Store
+from corpusmill_workers.languages import standard
+from corpusmill_workers.translate.training_spec import PARALLEL, Tuning
+
+logger = logging.getLogger("corpusmill")
+
+FEWEST_SENTENCES = FEWEST_PAIRS = 100
+NO_GENERAL_TEXT = (
+    "With no --general text, the discriminator learns to tell real sentences from generated "
+    "ones, but not your domain from others."
+)
+
+
+def train_domain(
+    corpus: Source,
+    output: Location | None = None,
+    *,
+    terms: Location | Mapping[str, Sequence[str]] | Iterable[str],
+    parallel: Parallel,
+    from_language: str,
+    to_language: str,
+    general: Parallel | None = None,
+    preset: Preset = "quick",
+    translator: Location | None = None,
+    prefix: str | None = None,
+    generator: Location | None = None,
+    discriminator: Location | None = None,
+    classifier: Location | None = None,
+    parser: str | None = None,
+    trees: bool = False,
+    rounds: int = 0,
+    sentences: int | None = None,
+    fakes: int | None = None,
+    classifier_pairs: int | None = None,
+    translator_pairs: int | None = None,
+    batch_tokens: int | None = None,
+    term_column: str | None = None,
+    translation_column: str | None = None,
+    column: str | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    chunk_size: int = DEFAULT_CHUNK_SIZE,
+    device: str = "auto",
+    broker: str | None = None,
+    store: Location | None = None,
+    detach: bool = False,
+    progress: OnProgress = ignore,
+) -> Job:
+    """Train a kit for `generate` from in-domain text, a term base and some real pairs.
+
+    `terms` is a term base's file, the terms, or a mapping of each to its translations. The call
+    returns when the folder `output` is written. The same call again resumes from the last
+    checkpoint. Each option is that of the command `corpusmill train domain` with the same name.
+    """
+    if preset not in PLANS:
+        raise UsageError(f"--preset is one of {', '.join(PLANS)}.")
+    sizes = {
+        "sentences": sentences,
+        "fakes": fakes,
+        "classifier_pairs": classifier_pairs,
+        "translator_pairs": translator_pairs,
+        "batch_tokens": batch_tokens,
+    }
+    chosen = PLANS[preset] | {name: size for name, size in sizes.items() if size is not None}
+    tuning = Tuning.checked(batch_tokens=chosen.pop("batch_tokens"))
+    plan = Plan.checked(**chosen, trees=trees, rounds=rounds)
+    languages = standard(from_language), standard(to_language)
+    for base in (translator, generator, discriminator, classifier):
+        KitExporter.check(output, base)
+    opened, driver = Store(store), choose_driver(broker, device, detach)
+    driver.check(opened)
+    parser = parser or default_parser(from_language)
+    with domain_extra():
+        require_parser(parser)
+    if isinstance(terms, str | os.PathLike):
+        terms = read_terms(
+            terms,
+            lang=from_language,
+            to_language=to_language,
+            term_column=term_column,
+            translation_column=translation_column,
+            encoding=encoding,
+            translations_optional=True,
+        )
+    entries = terms if isinstance(terms, Mapping) else dict.fromkeys(terms, ())
+    with ExitStack() as stack:
+        text = scan(
+            corpus,
+            column=column,
+            encoding=encoding,
+            language=languages[0],
+            chunk_size=chunk_size,
+            progress=progress,
+        )
+        lines = (orjson.dumps([term, list(each)]).decode() for term, each in entries.items())
+        inputs = {
+            CORPUS: stack.enter_context(text),
+            TERMS: stack.enter_context(scan(lines, chunk_size=chunk_size, progress=ignore)),
+        }
+        for sources, names in ((parallel, PARALLEL), (general, GENERAL)):
+            if sources:
+                pairs = scan_parallel(
+                    sources,
+                    names,
+                    languages,
+                    FEWEST_PAIRS,
+                    encoding=encoding,
+                    chunk_size=chunk_size,
+                    progress=progress,
+                )
+                inputs |= stack.enter_context(pairs)
+        require_language("--corpus", inputs[CORPUS], languages[0])
+        _require_matches(entries, inputs[CORPUS], languages[0])
+        reference, direction = pin_translator(
+            translator, from_language, to_language, prefix, opened
+        )
+        spec = TrainDomainSpec.checked(
+            inputs={name: each.input for name, each in inputs.items()},
+            seed=seed,
+            translator=reference,
+            from_language=from_language,
+            to_language=to_language,
+            direction=direction,
+            tuning=tuning,
+            parser=parser,
+            plan=plan,
+            **pin_bases(generator, discriminator, classifier, preset, from_language, opened),
+        )
+        if not general:
+            logger.warning(NO_GENERAL_TEXT)
+        job = submit(spec, inputs, opened, driver)
+    if not detach:
+        job.finish(output, progress)
+    return job
+
+
+def _require_matches(terms: Iterable[str], corpus: ScannedCorpus, language: str) -> None:
+    with domain_extra():
+        from corpusmill_workers.domain.matching import TermMatcher
+        from corpusmill_workers.domain.wording import whole_sentences
+
+    matcher, found = TermMatcher(terms, language), set[str]()
+    for sentence in filter(matcher.find, whole_sentences(corpus.texts(), language)):
+        found.add(sentence)
+        if len(found) == FEWEST_SENTENCES:
+            return
+    examples = ", ".join(map(repr, islice(matcher.terms, 3)))
+    raise InputError(
+        f"{len(found)} whole sentences of --corpus hold one of the {len(matcher.terms):,} terms "
+        f"({examples}...), and training needs {FEWEST_SENTENCES}. Check that --term-column is in "
+        f"{language}, or give more text. `corpusmill terms select` shows what matches."
+    )
+
+
+class KitExporter(FolderExporter):
+    """Its one row is the kit's figures."""
+
+    mark = SETTINGS
+
+    def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
+        return (Sorted([record.body], [], Counter()) for _, record in results)
+
+    def parts(self) -> dict[str, Path]:
+        assert isinstance(self.job.spec, TrainDomainSpec)
+        stages = self.job.spec.model_stages | {".": self.stage.name}
+        return {place: made_folder(self.job, stage) for place, stage in stages.items()}
+
+    def describe(self, summary: Summary) -> None:
+        summary.measures = result(self.job, self.stage.name).body
+        summary.rows = int(summary.measures.pop("sentences"))
