@@ -1,16 +1,19 @@
-"""The steps that need no model: splitting, aggregating and exporting, with their peak memory.
+"""The steps that need no model, with their CPU time and peak memory.
 
 Decoding ten million lines would take days on a CPU, so each result is the line's reference
 translation with a few words changed. Every step runs in a process of its own.
 """
 
-import random
+import hashlib
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import parser, read_lines, timed
+import psutil
+
+from benchmarks import stand_in
+from benchmarks.common import parser, timed
 from corpusmill.machine.processes import CORPUSMILL
 from corpusmill_workers.aggregator.bleu import tokeniser
 from corpusmill_workers.jobs import records
@@ -21,18 +24,30 @@ from support.cluster import Cluster
 from support.models import T5_SMALL
 
 SAMPLE_LINES = 128
+GERMAN = ["--from", "en", "--to", "de", "--model", T5_SMALL]
 # A child's peak counts its parent's memory at the fork, so a small process stands between.
-PEAK = (
+USAGE = (
     "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:], stdout=sys.stderr);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    "print(used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)"
 )
 
 
-def measured(label, lines, *arguments):
-    command = [sys.executable, "-c", PEAK, *CORPUSMILL, *map(str, arguments)]
-    seconds, kilobytes = timed(subprocess.check_output, command, stderr=subprocess.DEVNULL)
-    rate, megabytes = lines / seconds, int(kilobytes) / 1024
-    print(f"{lines:,} lines, {label}: {seconds:.1f} s, {rate:,.0f} lines/s, {megabytes:.0f} MB")
+def measured(label, lines, *command):
+    command = [sys.executable, "-c", USAGE, *map(str, command)]
+    seconds, used = timed(subprocess.check_output, command, stderr=subprocess.DEVNULL)
+    megabytes, cpu = map(float, used.split())
+    print(
+        f"{lines:,} lines, {label}: {seconds:.1f} s, {cpu:.1f} CPU-s, "
+        f"{lines / seconds:,.0f} lines/s, {megabytes:.0f} MB"
+    )
+    return seconds
+
+
+def write_corpus(path, sentences, lines):
+    with path.open("w") as file:
+        file.writelines(f"{n} | {sentences[n % len(sentences)]}\n" for n in range(lines))
+    return path
 
 
 def stand_in_results(job, variants_of):
@@ -40,8 +55,8 @@ def stand_in_results(job, variants_of):
         texts = job.input("corpus", number).body["texts"]
         body = []
         for text in texts:
-            sentence, _, serial = text.rpartition(" ")
-            body.append([[f"{each} {serial}", None] for each in variants_of[sentence]])
+            serial, _, sentence = text.partition(" | ")
+            body.append([[f"{serial} | {each}", None] for each in variants_of[sentence]])
         sample = [[tokeniser("de")(row[v][0]) for row in body[:SAMPLE_LINES]] for v in range(4)]
         header = {"lines": len(texts), "rows": 4 * len(texts), "errors": [], "sample": sample}
         header |= {"drop_rate": 0.04, "worker": "none", "seconds": 0, "finished": 0}
@@ -49,22 +64,15 @@ def stand_in_results(job, variants_of):
         records.write(job.store, key, records.Record(header, body))
 
 
-def main(options, folder):
-    rng = random.Random(0)
-    english, german = (read_lines(options.data / f"wmt/newstest2014.{x}") for x in ("en", "de"))
-    variants_of = {
-        line: [
-            " ".join(w if rng.random() > 0.1 else w.lower() for w in text.split()) for _ in range(4)
-        ]
-        for line, text in zip(english, german, strict=True)
-    }
+def steps(options, folder):
+    """Splitting, aggregating and exporting, one after another."""
+    variants_of = stand_in.variants_by_sentence(options.data)
     for lines in options.lines:
-        corpus, store = folder / "corpus.txt", folder / f"store-{lines}"
-        with corpus.open("w") as file:
-            file.writelines(f"{english[n % len(english)]} {n}\n" for n in range(lines))
+        corpus = write_corpus(folder / "corpus.txt", list(variants_of), lines)
+        store = folder / f"store-{lines}"
         with Cluster(folder) as cluster:
-            job = ["--from", "en", "--to", "de", "--model", T5_SMALL, "--detach", "--store", store]
-            measured("split", lines, "translate", corpus, *job, "--broker", cluster.broker)
+            job = [corpus, *GERMAN, "--detach", "--store", store, "--broker", cluster.broker]
+            measured("split", lines, *CORPUSMILL, "translate", *job)
         job = StoredJob(Store(store), job_ids(Store(store))[0])
         stand_in_results(job, variants_of)
         seconds, _ = timed(Coordinator(job).advance)
@@ -73,11 +81,54 @@ def main(options, folder):
             f"{lines:,} lines, aggregate: {chunks / seconds:.0f} chunks/s, "
             f"{4 * lines / seconds:,.0f} translations/s"
         )
-        measured("export", lines, "export", job.id, "-o", folder / "out.tsv", "--store", store)
+        export = ["export", job.id, "-o", folder / "out.tsv", "--store", store]
+        measured("export", lines, *CORPUSMILL, *export)
+
+
+def overlap(options, folder):
+    """File to file through the cluster, with one worker whose engine only sleeps."""
+    lines, sentences = options.lines[0], list(stand_in.variants_by_sentence(options.data))
+    corpus, output = write_corpus(folder / "corpus.txt", sentences, lines), folder / "out.tsv"
+    engine = {"STAND_IN_DATA": str(options.data), "STAND_IN_RATE": str(options.rate)}
+    engine["PYTHONPATH"] = str(Path(__file__).parents[1])
+    with Cluster(folder, lease=60) as cluster:
+        cluster.aggregator()
+        worker = psutil.Process(cluster.worker(CORPUSMILL_KINDS=stand_in.KIND, **engine).pid)
+
+        def command(path):
+            place = ["--store", cluster.store, "--broker", cluster.broker]
+            return [*CORPUSMILL, "translate", path, *GERMAN, "-o", output, *place]
+
+        def worker_cpu():
+            return sum(sum(each.cpu_times()[:2]) for each in [worker, *worker.children()])
+
+        warm_up = write_corpus(folder / "warm-up.txt", sentences, 10)
+        subprocess.run(command(warm_up), check=True, capture_output=True)
+        before = worker_cpu()
+        seconds = measured("file to file, the client", lines, *command(corpus))
+        per_chunk = (worker_cpu() - before) / lines * 8192
+    with output.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    print(
+        f"With a stand-in that sleeps for {options.rate:,} translations/s: "
+        f"{4 * lines / seconds:,.0f}/s, {per_chunk:.2f} worker CPU-s for 8,192 lines, "
+        f"sha256 {digest}"
+    )
+
+
+def repeats(options, folder):
+    code = f"from benchmarks.repeats import main; main({options.keys}, {str(folder)!r})"
+    measured("find repeats", options.keys, sys.executable, "-c", code)
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (steps, overlap, repeats)}
     arguments = parser(__doc__)
+    arguments.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     arguments.add_argument("--lines", type=int, nargs="+", default=[1_000_000, 10_000_000])
-    with tempfile.TemporaryDirectory() as scratch:
-        main(arguments.parse_args(), Path(scratch))
+    arguments.add_argument("--rate", type=int, default=60_000, help="of the stand-in engine")
+    arguments.add_argument("--keys", type=int, default=100_000_000, help="to find repeats among")
+    options = arguments.parse_args()
+    for name in options.parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](options, Path(scratch))

@@ -3,11 +3,11 @@
 import pkgutil
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from corpusmill_workers.jobs import history, records
+from corpusmill_workers.jobs.interpreter import tuned_for_overlap
 from corpusmill_workers.jobs.job import Chunk, StoredJob
 from corpusmill_workers.jobs.narrowing import Lines, Probes, run_around_bad_lines
 from corpusmill_workers.jobs.records import Json, Record
@@ -79,7 +79,7 @@ def execute(job: StoredJob, chunk: Chunk, runtime: Runtime, probes: Probes | Non
                 runtime.lose_device(str(error).partition("\n")[0])
             raise
 
-    with nullcontext() if handler in _taking_turns else runtime.lock:
+    with tuned_for_overlap if handler in _taking_turns else runtime.lock:
         result, errors = run_around_bad_lines(run, len(texts), probes or Probes())
     now, turns, name = time.monotonic(), runtime.turns, f"{job.id}/{chunk.stage}"
     on_host = now - imported - turns.waited - turns.held
