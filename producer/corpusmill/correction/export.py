@@ -14,6 +14,7 @@ from corpusmill.corpus import open_atomic
 from corpusmill.corpus.names import STANDARD_STREAM
 from corpusmill.correction.formats import Format, Render, format_of, renderer
 from corpusmill.exporting import Exporter, Sorted, Writer
+from corpusmill.insights import Insights
 from corpusmill.progress import OnProgress
 from corpusmill.summary import Summary
 from corpusmill_workers.gec.edits import Edit, apply_edits
@@ -80,6 +81,13 @@ class CorrectionExporter(Exporter):
         return [
             "Lines that were not checked, wholly or in part, keep their text where they were not."
         ]
+
+    def insights(self, chunks: list[Sorted]) -> Insights:
+        edits = [row["edits"] for chunk in chunks for row in chunk.kept]
+        confidences = [edit["confidence"] for line in edits for edit in line]
+        return Insights(
+            {"Confidence of each edit": confidences, "Edits in a line": list(map(len, edits))}
+        )
 
     def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
         return (self._sort_chunk(self.job.input(CORPUS, number), each) for number, each in results)

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from corpusmill.corpus import open_pairs
 from corpusmill.exporting import Exporter, Sorted, Writer
+from corpusmill.insights import Insights
 from corpusmill.summary import Summary
 from corpusmill_workers.domain.specs import GenerateSpec
 from corpusmill_workers.errors import UsageError
@@ -69,6 +70,11 @@ class GenerationExporter(Exporter):
         if summary.rows < self.generation.count and summary.state == "done":
             notes.append(f"At these thresholds, fewer than {self.generation.count:,} pairs pass.")
         return notes
+
+    def insights(self, chunks: list[Sorted]) -> Insights:
+        from corpusmill.domain.insights import generation_insights
+
+        return generation_insights(self.job, chunks)
 
     def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
         from corpusmill_workers.domain.copies import Seen, signature

@@ -64,9 +64,9 @@ def gather(exporter: Exporter) -> Facts:
     if kept and not _sample(kept[0]):
         facts.figures = [] if exporter.stage.name in facts.curves else kept[:MOST_ENTRIES]
     elif kept or rejected:
-        reasons = Counter(row["reason"] for row in rejected)
+        reasons = Counter(row["reason"] for row in rejected if "edits" not in row)  # Those stay.
         changed = spread([row for row in kept if row.get("edits") != []], SAMPLES)
-        insights.funnel = insights.funnel or funnel_of(len(kept), reasons)
+        insights.funnel = insights.funnel or (funnel_of(len(kept), reasons) if reasons else {})
         insights.samples = insights.samples or list(filter(None, map(_sample, changed)))
     return facts
 
@@ -101,12 +101,9 @@ def _sorted_sample(exporter: Exporter, facts: Facts) -> list[Sorted]:
 
 def _sample(row: Json) -> Sample | None:
     """Of a row that holds a text and, as a correction or a noised line does, a version of it."""
-    original, version = row.get("target", row.get("text")), row.get("source", row.get("corrected"))
-    if "text" in row and "corrected" in row:  # Its input may have columns of the other names.
-        original, version = row["text"], row["corrected"]
-    if not isinstance(original, str):
-        return None
-    return Sample(f"line {row.get('line')}", original, [version] if version else [], original)
+    sides = ("text", "corrected") if "corrected" in row else ("target", "source")
+    texts = [text for side in sides if isinstance(text := row.get(side), str)]
+    return Sample(f"line {row.get('line')}", texts[0], texts[1:], texts[0]) if texts else None
 
 
 def mark(text: str, base: str | None) -> Marked:
