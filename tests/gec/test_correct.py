@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from safetensors.torch import load_file, save_file
 
 import corpusmill
 from corpusmill_workers.engine.checkpoint import Checkpoint
@@ -70,6 +71,18 @@ def test_the_critic_keeps_sound_sentences_from_the_decoder(toy, trained):
         assert least <= sum(each.probability > 0 for each in verdicts) / len(lines) <= most
         apart = corrector.critic.suspicions(lines)
         assert [each.suspicion for each in verdicts] == pytest.approx(apart, abs=0.05)
+
+
+def test_a_folder_from_before_the_critic_marked_tokens_still_corrects(trained, tmp_path):
+    old = shutil.copytree(trained.model, tmp_path / "old")
+    settings = json.loads((old / "corrector.json").read_text())
+    assert settings.pop("min_doubt") > 0
+    (old / "corrector.json").write_text(json.dumps(settings))
+    weights = load_file(trained.model / "critic.safetensors")
+    head = {name: each for name, each in weights.items() if name.startswith("head.")}
+    assert head.keys() < weights.keys()
+    save_file(head, old / "critic.safetensors")
+    assert corrected(["They was late."], old) == ["They were late."]
 
 
 def test_any_model_leaves_addresses_numbers_and_foreign_characters_alone():

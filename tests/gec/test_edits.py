@@ -56,6 +56,7 @@ def test_edits_apply_to_the_original_string(line, rewritten, right, types):
         ("We left, and then we came back home.", "We left."),
         ("We left.", ""),
         ("A short heading", "A short heading."),
+        ('"We left" she said.', '"We left," she said.'),
         ("- It is so.", "It is so."),
     ],
 )

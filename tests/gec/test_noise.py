@@ -84,6 +84,32 @@ def test_each_kind_of_error(operation, line, possible):
     assert {text for text, errors in results if errors} == possible
 
 
+@pytest.mark.parametrize(
+    ("operation", "possible"),
+    [("clip", {"有经", "有验"}), ("blend", {"有经历", "有试验"}), ("extend", {"有已经验"})],
+)
+def test_errors_inside_chinese_words(operation, possible):
+    known = ["经验", "经历", "试验", "已经"] * 5 + ["有"] * 500
+    changes = {"operations": {operation: 1}, "mixed_error_counts": (0,) * 6 + (1,)}
+    results = spoiled("有经验", "zh", known=known, **changes)
+    found = {text for text, errors in results if len(errors) == 1}
+    assert found == possible
+
+
+def test_a_mistake_can_go_one_way_only():
+    changes = {"operations": {"swap": 1}, "swaps": (), "mistaken": (("were", "was", 1),)}
+    results = spoiled("He was as they were", mixed_error_counts=(0, 1), **changes)
+    assert {text for text, errors in results if errors} == {"He was as they was"}
+
+
+def test_english_noise_leaves_the_subject_and_the_voice_alone():
+    for text, errors in spoiled("They have been told, and it has been shown.", count=1500):
+        if set(errors) <= {"swap", "omit"}:
+            assert not text.startswith("It ")
+            assert "and they " not in text
+            assert set(errors) != {"omit"} or text.count("been") + text.count("Been") == 2
+
+
 def test_an_article_is_added_where_one_could_stand():
     changes = {"operations": {"add": 1}, "added": {"the": 1}, "mixed_error_counts": (0, 1)}
     results = spoiled("We all like music now", known=["they like the music"] * 300, **changes)

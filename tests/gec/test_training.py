@@ -3,7 +3,10 @@ import json
 import pytest
 
 import corpusmill
+from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.errors import InputError, LanguageError, ModelError, OutputError
+from corpusmill_workers.gec.corrector import Corrector
+from corpusmill_workers.gec.folder import CorrectorSettings
 from corpusmill_workers.gec.stages.results import result, rows
 from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.store import Store
@@ -52,7 +55,7 @@ def test_workers_train_from_a_bert_with_a_separate_critic_and_no_unlabelled_text
     cluster.aggregator()
     cluster.worker(queue="correct,train")
     options = toy.training | {"broker": cluster.broker, "store": cluster.store}
-    options |= {"critic": toy.folder / "bert", "pairs": 2000, "rounds": 0, "round_lines": 100}
+    options |= {"critic": toy.folder / "bert", "pairs": 8000, "rounds": 0, "round_lines": 100}
     options["model"] = options["critic"]
     spelled = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     (tmp_path / "more.txt").write_text("We were late.\n")
@@ -65,6 +68,28 @@ def test_workers_train_from_a_bert_with_a_separate_critic_and_no_unlabelled_text
     where = {"broker": cluster.broker, "store": cluster.store}
     job = corpusmill.correct(toy.clean[:20], model=json.loads(done.stdout)["job"], **where)
     assert sum(row["corrected"] == row["text"] for row in job.rows()) >= 18
+    assert_it_is_a_tagger(tmp_path / "model")
+
+    # With no rounds to feed, none of the clean text is withheld from the fixer.
+    stored = StoredJob(Store(cluster.store), json.loads(done.stdout)["job"])
+    assert result(stored, "survey").header["sentences"] > 1300
+
+
+def assert_it_is_a_tagger(folder):
+    from transformers import pipeline
+
+    wrong = ["They was late.", "The cook were here.", "She bought three lemon."]
+    right = ["They were late.", "The cook was here.", "She bought three lemons."]
+    job = corpusmill.correct(wrong, model=folder, critic=False)
+    assert [row["corrected"] for row in job.rows(min_confidence=0)] == right
+    tags = pipeline("token-classification", str(folder))(wrong[0])
+    assert [each["entity"] for each in tags] == ["keep", "replace", "keep", "keep"]
+
+    fixer = Corrector(Checkpoint(folder), CorrectorSettings()).fixer
+    assert fixer.sample(wrong, 1) == fixer.sample(wrong, 1)
+    assert fixer.rewrite(["late " * 600]) == [None]
+    with pytest.raises(ModelError, match="takes no prefix"):
+        corpusmill.correct(wrong, model=folder, prefix="gec: ")
 
 
 @pytest.mark.parametrize(

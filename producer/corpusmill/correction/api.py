@@ -19,6 +19,7 @@ from corpusmill_workers.gec.coverage import require_vocabulary
 from corpusmill_workers.gec.folder import CorrectorSettings
 from corpusmill_workers.gec.specs import CORPUS, CorrectSpec, TrainGecSpec
 from corpusmill_workers.gec.stages.results import made_model
+from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.gec.words import looks_tokenised
 from corpusmill_workers.jobs.job import JOB_ID, Chunk, StoredJob
 from corpusmill_workers.jobs.models import fetch, pin
@@ -78,6 +79,8 @@ def correct(
             options.format or format_of(os.fspath(output))
             check_destinations([os.fspath(output)], corpus.paths)
         reference, checkpoint = _pin_corrector(model, opened)
+        if prefix and is_tagger(checkpoint):
+            raise ModelError(f"{model} tags its input, and takes no prefix. Leave out --prefix.")
         changes: dict[str, object] = known | ({} if prefix is None else {"prefix": prefix})
         if not critic:
             changes["min_suspicion"] = 0
@@ -110,9 +113,10 @@ def _pin_corrector(model: Location, store: Store) -> tuple[ModelRef, Checkpoint]
         reference = made_model(job, "choose")
         return reference, Checkpoint(fetch(reference, store))
     reference, checkpoint = pin(model, store)
-    if not checkpoint.config.get("is_encoder_decoder"):
+    if not (checkpoint.config.get("is_encoder_decoder") or is_tagger(checkpoint)):
         raise ModelError(
-            f"A {checkpoint.model_type} model cannot correct. Give a sequence-to-sequence --model."
+            f"A {checkpoint.model_type} model cannot correct. Give --model a sequence-to-sequence "
+            "model, or one that `corpusmill train gec` made."
         )
     return reference, checkpoint
 

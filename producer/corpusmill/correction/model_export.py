@@ -16,7 +16,7 @@ from corpusmill.summary import Summary
 from corpusmill_workers.errors import IncompleteJobError, OutputError
 from corpusmill_workers.gec.card import round_name
 from corpusmill_workers.gec.folder import SETTINGS
-from corpusmill_workers.gec.specs import UNLABELLED, TrainGecSpec
+from corpusmill_workers.gec.specs import TrainGecSpec
 from corpusmill_workers.gec.stages.results import made_folder, result
 from corpusmill_workers.jobs.records import Record
 from corpusmill_workers.jobs.spec import Settings
@@ -71,7 +71,7 @@ class CorrectorExporter(Exporter):
             + ", ".join(f"{name.replace('_', ' ')} {value:,}" for name, value in each.items())
             for number, each in enumerate(chosen["rounds"])
         ]
-        if UNLABELLED not in spec.inputs and spec.plan.rounds:
+        if spec.withholds_half:
             notes.append(NO_REAL_ERRORS)
         return Summary(
             status.job,

@@ -121,7 +121,7 @@ def train_gec(
             critic=critic and pin_masked_model(critic, "critic", *basis),
             plan=plan,
         )
-        if unlabelled is None and plan.rounds:
+        if spec.withholds_half:
             logger.warning(NO_REAL_ERRORS)
         job = submit(spec, inputs, opened, driver)
     if not detach:

@@ -6,6 +6,14 @@ from corpusmill_workers import __version__
 from corpusmill_workers.gec.specs import DEV, LABELLED, TrainGecSpec
 from corpusmill_workers.jobs.records import Json
 
+SEQUENCE_TO_SEQUENCE = (
+    "`AutoModelForSeq2SeqLM` loads the fixer alone, which takes one sentence with no prefix."
+)
+TAGGER = (
+    "`AutoModelForTokenClassification` loads the fixer's tagger, which marks each token's edit, "
+    "and `AutoModelForMaskedLM` the head that fills in new tokens."
+)
+
 
 def round_name(spec: TrainGecSpec, number: int) -> str:
     if number > spec.plan.rounds:
@@ -13,7 +21,7 @@ def round_name(spec: TrainGecSpec, number: int) -> str:
     return f"round {number}" if number else "first fixer"
 
 
-def model_card(spec: TrainGecSpec, rounds: Sequence[Json], kept: int) -> str:
+def model_card(spec: TrainGecSpec, rounds: Sequence[Json], kept: int, tagger: bool) -> str:
     columns = list(rounds[0])
     table = [
         ["", *(name.replace("_", " ") for name in columns)],
@@ -51,7 +59,7 @@ def model_card(spec: TrainGecSpec, rounds: Sequence[Json], kept: int) -> str:
         "",
         "    corpusmill correct IN -o OUT --model THIS_FOLDER",
         "",
-        "`AutoModelForSeq2SeqLM` loads the fixer alone, which takes one sentence with no prefix.",
+        TAGGER if tagger else SEQUENCE_TO_SEQUENCE,
         "",
         *(f"- {name}: {value}" for name, value in facts.items()),
         "",

@@ -1,7 +1,7 @@
 """Lines of text in, the edits that they need out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from torch import Tensor
@@ -12,6 +12,8 @@ from corpusmill_workers.gec.critic import FixerCritic, load_critic
 from corpusmill_workers.gec.edits import Edit, EditFinder, Rewriting
 from corpusmill_workers.gec.folder import CorrectorSettings
 from corpusmill_workers.gec.rewriter import Rewriter
+from corpusmill_workers.gec.tagging.tagger import Tagger
+from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.gec.words import split_sentences, written
 from corpusmill_workers.training.device import Device
 
@@ -35,7 +37,8 @@ class Corrector:
         use_critic: bool = True,
     ) -> None:
         self.settings = settings
-        self.fixer = Rewriter(checkpoint, device, precision, threads, settings.prefix)
+        where = (checkpoint, device, precision, threads)
+        self.fixer = Tagger(*where) if is_tagger(checkpoint) else Rewriter(*where, settings.prefix)
         self.critic = None
         if use_critic:
             self.critic = load_critic(checkpoint, self.fixer, Device.claim(device, threads))
@@ -66,10 +69,17 @@ class Corrector:
         suspicions = [1.0] * len(texts)
         if isinstance(critic, FixerCritic):
 
-            def screen(numbers: list[int], states: Tensor, lengths: Tensor) -> list[bool]:
+            def screen(
+                numbers: list[int], states: Tensor, lengths: Tensor
+            ) -> list[Collection[int]]:
                 for number, each in zip(numbers, critic.judge_packed(states, lengths), strict=True):
                     suspicions[number] = each
-                return [suspicions[number] >= least for number in numbers]
+                return [
+                    critic.doubted(own, self.settings.min_doubt)
+                    if suspicions[number] >= least
+                    else ()
+                    for number, own in zip(numbers, states.split(lengths.tolist()), strict=True)
+                ]
 
             return self.fixer.rewrite(texts, screen), suspicions
         if critic:

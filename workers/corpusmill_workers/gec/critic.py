@@ -18,8 +18,8 @@ from torch import Tensor, nn
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.errors import ModelError
+from corpusmill_workers.gec.fixer import Fixer
 from corpusmill_workers.gec.folder import CRITIC_SETTINGS, CRITIC_WEIGHTS
-from corpusmill_workers.gec.rewriter import Rewriter
 from corpusmill_workers.training.batching import length_batches, padded
 from corpusmill_workers.training.device import Device
 
@@ -40,6 +40,15 @@ def new_head(width: int) -> nn.Sequential:
 def save_critic(critic: nn.Module, folder: Path, settings: dict[str, Any]) -> None:
     save_file(critic.state_dict(), folder / CRITIC_WEIGHTS)
     (folder / CRITIC_SETTINGS).write_text(json.dumps({"format": FORMAT} | settings))
+
+
+def locator_weights(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Of a critic's heads, the one that learned to mark tokens."""
+    return _renamed(weights, "locator.", "") or _renamed(weights, "head.", "")
+
+
+def _renamed(weights: dict[str, Tensor], old: str, new: str) -> dict[str, Tensor]:
+    return {new + name[len(old) :]: each for name, each in weights.items() if name.startswith(old)}
 
 
 class Critic(nn.Module, ABC):
@@ -80,25 +89,27 @@ class Critic(nn.Module, ABC):
     def suspicions(self, texts: Sequence[str]) -> list[float]:
         return self.judge(self.prepare(self.tokens(texts))).tolist()
 
+    def restore(self, weights: dict[str, Tensor]) -> None:
+        self.load_state_dict(weights)
+
     def save(self, folder: Path) -> None:
         save_critic(self, folder, self._settings())
 
 
 class FixerCritic(Critic):
-    def __init__(self, fixer: Rewriter, device: Device) -> None:
-        if (engine := fixer.drafting_engine) is None:
+    def __init__(self, fixer: Fixer, device: Device) -> None:
+        if fixer.state_width is None:
             raise ModelError("This model's critic cannot read it. Use --no-critic.")
-        super().__init__(engine.model.decoder.embedding.values.shape[1], device)
-        self._fixer, self._engine = fixer, engine
-        named = {name: token for token, name in fixer.tokenizer.special.items()}
-        masks = [named[name] for name in ("<mask>", "[MASK]", "<extra_id_0>") if name in named]
-        self.mask_token = masks[0] if masks else fixer.tokenizer.unknown or 0
+        super().__init__(fixer.state_width, device)
+        self._fixer, self.mask_token = fixer, fixer.mask_token
+        # The head as the fixer left it. Training on whole sentences blurs where the errors are.
+        self.locator = new_head(fixer.state_width).requires_grad_(False)
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
         return self._fixer.tokens(texts)
 
     def prepare(self, tokens: list[list[int]]) -> list[Tensor]:
-        return self._engine.encoder_states(tokens)
+        return self._fixer.encoder_states(tokens)
 
     @torch.no_grad()
     def judge_packed(self, states: Tensor, lengths: Tensor) -> list[float]:
@@ -106,6 +117,16 @@ class FixerCritic(Critic):
         odds = self.head(states.float())[:, 0].double().exp()
         totals = torch.segment_reduce(odds, "sum", lengths=lengths)
         return (1 - 1 / (1 + totals)).tolist()
+
+    @torch.no_grad()
+    def doubted(self, states: Tensor, least: float) -> set[int]:
+        """The places in one sentence with so much chance of an error, or else the likeliest."""
+        chances = self.locator(states.float())[:, 0].sigmoid().tolist()
+        least = min(least, max(chances))
+        return {place for place, each in enumerate(chances) if not each < least}
+
+    def restore(self, weights: dict[str, Tensor]) -> None:
+        self.load_state_dict(weights | _renamed(locator_weights(weights), "", "locator."))
 
 
 class EncoderCritic(Critic):
@@ -149,7 +170,7 @@ class EncoderCritic(Critic):
         return {"encoder": config, "tokenizer": self._tokenizer.to_str(), "mask": self.mask_token}
 
 
-def load_critic(checkpoint: Checkpoint, fixer: Rewriter, device: Device) -> Critic | None:
+def load_critic(checkpoint: Checkpoint, fixer: Fixer, device: Device) -> Critic | None:
     if not (settings := checkpoint.settings(CRITIC_SETTINGS)):
         return None
     if settings.get("format") != FORMAT:
@@ -157,7 +178,7 @@ def load_critic(checkpoint: Checkpoint, fixer: Rewriter, device: Device) -> Crit
     own = "encoder" in settings
     critic = EncoderCritic.blank(settings, device) if own else FixerCritic(fixer, device)
     try:
-        critic.load_state_dict(load_file(checkpoint.folder / CRITIC_WEIGHTS))
+        critic.restore(load_file(checkpoint.folder / CRITIC_WEIGHTS))
     except (OSError, RuntimeError, SafetensorError) as error:
         raise ModelError(
             f"{CRITIC_WEIGHTS} in {checkpoint.folder} is missing, damaged or another model's. "

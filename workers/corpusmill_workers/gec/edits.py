@@ -12,6 +12,7 @@ from corpusmill_workers.gec.alignment import Difference, differences
 from corpusmill_workers.gec.edit_types import edit_type
 from corpusmill_workers.gec.words import Word, is_ordinary, split_words, written
 from corpusmill_workers.languages import is_unspaced
+from corpusmill_workers.sentences import has_words
 
 MOST_WORDS_GAINED_OR_LOST = 4  # Beyond this the model has skipped or invented a clause.
 FULL_STOPS = (".", "。")
@@ -76,6 +77,8 @@ class EditFinder:
             return False  # Only the tokenizer's idea of spacing.
         if not removed and each.old.start == len(old) and after in FULL_STOPS:
             return False  # Headings and items of a list do without.
+        if not removed and not has_words(after) and _closes_quotation(old, each.old.start):
+            return False  # House styles differ on what goes inside.
         kept = {word.text for word in added}
         return not any(
             self.is_foreign(word.text) or (word is not old[0] and _is_name(word.text))
@@ -113,6 +116,10 @@ class EditFinder:
         else:
             text = left + text + right
         return _trimmed(line, start, end, text)
+
+
+def _closes_quotation(words: Sequence[Word], place: int) -> bool:
+    return 0 < place < len(words) and words[place].text == '"' and not words[place].spaced
 
 
 def _is_name(word: str) -> bool:

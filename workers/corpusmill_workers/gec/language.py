@@ -15,8 +15,9 @@ from corpusmill_workers.languages import primary, standard
 BUILT_IN = Path(__file__).with_name("languages")
 
 Operation = Literal[
-    "delete", "insert", "replace", "omit", "add", "swap", "inflect", "typo", "reorder"
-]
+    "delete", "insert", "replace", "omit", "add", "swap", "inflect", "typo", "reorder",
+    "clip", "extend", "blend",
+]  # fmt: skip
 Scheme = Literal["mixed", "paper", "chained"]
 Weights = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=1)]
 
@@ -45,7 +46,8 @@ class Language(Settings):
     omitted: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     added: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     swaps: tuple[tuple[str, NonNegativeFloat], ...] = ()  # Words that are taken for each other.
-    endings: tuple[tuple[str, str, NonNegativeFloat], ...] = ()  # Right, wrong, weight.
+    mistaken: tuple[tuple[str, str, NonNegativeFloat], ...] = ()  # Right, wrong, weight.
+    endings: tuple[tuple[str, str, NonNegativeFloat], ...] = ()  # The same, of endings.
     verb_endings: tuple[str, ...] = ()
     classes: dict[str, str] = Field(default_factory=dict)  # Words that give an edit its type.
 

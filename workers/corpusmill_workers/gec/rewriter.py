@@ -1,22 +1,21 @@
 """Sentences through a sequence-to-sequence model, and how sure it was of each part."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+
+from torch import Tensor
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.drafting import Revision, Screen
 from corpusmill_workers.engine.loading import load_engine
 from corpusmill_workers.engine.native import Engine
 from corpusmill_workers.engine.settings import Precision, Search, Variant
-from corpusmill_workers.engine.tokenizer import load_tokenizer
-from corpusmill_workers.gec.coverage import copies
 from corpusmill_workers.gec.edits import Rewriting
+from corpusmill_workers.gec.fixer import Fixer
 
-SURE = -0.01  # A token's log-probability above which it is no cause for doubt.
 SAMPLING = Search(temperature=1.0, top_k=8)
 
 
-class Rewriter:
+class Rewriter(Fixer):
     def __init__(
         self,
         checkpoint: Checkpoint,
@@ -25,11 +24,10 @@ class Rewriter:
         threads: int | None = None,
         prefix: str = "",
     ) -> None:
-        self.tokenizer, self._prefix = load_tokenizer(checkpoint), prefix
-        self._frame = before, after = self.tokenizer.frame()
-        self._empty = [*before, *after]
+        super().__init__(checkpoint, prefix)
         self.engine = load_engine(checkpoint, device, precision, threads)
-        self.is_foreign = lru_cache(1 << 16)(lambda word: not copies(self.tokenizer, word))
+        self.max_length, drafting = self.engine.max_length, self.drafting_engine
+        self.state_width = drafting.model.decoder.embedding.values.shape[1] if drafting else None
 
     @property
     def drafting_engine(self) -> Engine | None:
@@ -37,15 +35,11 @@ class Rewriter:
         engine = self.engine
         return engine if isinstance(engine, Engine) and not engine.rules.depend_on_history else None
 
-    def tokens(self, texts: Sequence[str]) -> list[list[int]]:
-        """As the encoder reads them. What is too long for it becomes an empty sentence."""
-        before, after = self._frame
-        room = self.engine.max_length - len(before) - len(after)
-        encoded = self.tokenizer.encode([self._prefix + text for text in texts])
-        return [[*before, *(ids if len(ids) < room else ()), *after] for ids in encoded]
+    def encoder_states(self, inputs: list[list[int]]) -> list[Tensor]:
+        assert self.drafting_engine
+        return self.drafting_engine.encoder_states(inputs)
 
     def rewrite(self, texts: Sequence[str], screen: Screen | None = None) -> list[Rewriting | None]:
-        """Greedily. None for a text that was screened out or too long, or whose output looped."""
         inputs = self.tokens(texts)
         if (engine := self.drafting_engine) is None:
             return self._generate(inputs, Search(), 0)
@@ -54,7 +48,7 @@ class Rewriter:
         drafts = self.tokenizer.encode(list(texts)) if self._prefix else list(unframed)
         revisions = engine.revise(inputs, drafts, screen)
         return [
-            self._rewriting(text, draft, revision)
+            self._revised(text, draft, revision)
             if revision and not revision.cut_off and ids != self._empty
             else None
             for text, ids, draft, revision in zip(texts, inputs, drafts, revisions, strict=True)
@@ -75,12 +69,8 @@ class Rewriter:
             for ids, output, text in zip(inputs, outputs, decoded, strict=True)
         ]
 
-    def _rewriting(self, text: str, draft: list[int], revision: Revision) -> Rewriting:
+    def _revised(self, text: str, draft: list[int], revision: Revision) -> Rewriting:
         tokens, scores, _ = revision
         if tokens == draft:
             return Rewriting(text, [], sum(scores))
-        unsure = [at for at, score in enumerate(scores) if score < SURE]
-        *starts, whole = self.tokenizer.decode([*(tokens[:at] for at in unsure), tokens])
-        places = (len("".join(start.split())) for start in starts)
-        doubts = [(place, scores[at]) for place, at in zip(places, unsure, strict=True)]
-        return Rewriting(whole, doubts, sum(scores))
+        return self._rewriting(tokens, scores, sum(scores))

@@ -68,7 +68,7 @@ class Plan(Settings):
     round_lines: int = Field(ge=100)  # Unlabelled lines that each round draws.
     critic_sentences: int = Field(ge=100)
     batch_tokens: int = Field(ge=64)
-    bert_layers: int | None  # That are kept when the fixer starts from a BERT.
+    bert_layers: int | None  # That learn, from the last down, when the fixer is a BERT.
     learning_rate: float | None = Field(default=None, gt=0, lt=1)  # By default, as suits the model.
 
 
@@ -80,7 +80,7 @@ PLANS: dict[Preset, Plan] = {
         round_lines=8_000,
         critic_sentences=8_000,
         batch_tokens=1024,
-        bert_layers=6,
+        bert_layers=8,
     ),
     "full": Plan(
         pairs=4_000_000,
@@ -111,6 +111,11 @@ class TrainGecSpec(NoisingSpec):
     def last_round(self) -> int:
         """Fine-tuning on labelled pairs counts as one more."""
         return self.plan.rounds + (LABELLED in self.inputs)
+
+    @property
+    def withholds_half(self) -> bool:
+        """Of the clean text from the first fixer, for rounds that have no other text to fix."""
+        return UNLABELLED not in self.inputs and self.plan.rounds > 0
 
     def stages(self) -> list[Stage]:
         unlabelled = UNLABELLED if UNLABELLED in self.inputs else CLEAN

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections import defaultdict
 from functools import cache, cached_property
 
@@ -13,6 +14,7 @@ Choices = dict[str, float]
 SHORTEST_STEM = 2
 VERB_BOOST = 4
 VOWELS = "aeiou"
+BLURRED = re.compile(r"(?<=[zcs])h|(?<=n)g$")  # In pinyin, what many speakers do not tell apart.
 
 
 class Confusions:
@@ -28,6 +30,11 @@ class Confusions:
                 for other, share in others.items():
                     earlier = self.swaps[word].get(other, 0)
                     self.swaps[word][other] = earlier + weight * share / sum(others.values())
+        for right, wrong, weight in language.mistaken:
+            self.swaps[right][wrong] = self.swaps[right].get(wrong, 0) + weight
+
+    def sound(self, word: str) -> str:
+        return BLURRED.sub("", speller(self._language.spelling)(word))
 
     def _commonness(self, word: str) -> float:
         return math.sqrt(self._counts.get(word, 0) + 1)
@@ -56,14 +63,14 @@ class Confusions:
 
     def typo_weight(self, word: str) -> float:
         if self._language.spelling == "pinyin":
-            return float(len(self._homophones.get(speller("pinyin")(word), ())) > 1)
+            return float(len(self._homophones.get(self.sound(word), ())) > 1)
         if "'" in word:
             return 3
         return min(len(word) - 2, 7) / 4 if word.islower() and len(word) > 2 else 0
 
     def typo(self, word: str, rng: random.Random) -> str:
         if self._language.spelling == "pinyin":
-            alike = [each for each in self._homophones[speller("pinyin")(word)] if each != word]
+            alike = [each for each in self._homophones[self.sound(word)] if each != word]
             return rng.choices(alike, list(map(self._commonness, alike)))[0]
         if "'" in word:
             return word.replace("'", "")
@@ -94,5 +101,5 @@ class Confusions:
         groups = defaultdict(list)
         for word in self._counts:
             if len(word) == 1 and word.isalpha() and not word.isascii():
-                groups[speller("pinyin")(word)].append(word)
+                groups[self.sound(word)].append(word)
         return dict(groups)

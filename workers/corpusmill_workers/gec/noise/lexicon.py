@@ -4,12 +4,16 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Self
 
+from corpusmill_workers.gec.words import CHARACTER
+
 START = ""  # Stands before a sentence's first word.
 UNSEEN = 0.001  # The share granted to neighbours that the text never shows.
+# Two characters are taken for a word if they meet this often, and this many times more than chance.
+FEWEST_MEETINGS, LEAST_ATTRACTION = 4, 10
 
 
 def rank_weight(rank: int, breakpoints: Sequence[int]) -> float:
@@ -27,10 +31,11 @@ class Lexicon:
     before: dict[str, dict[str, int]]
     after: dict[str, dict[str, int]]
     sentences: int
+    compounds: dict[str, int] = field(default_factory=dict)  # Words of two Han characters or kana.
 
     @classmethod
     def count(cls, sentences: Iterable[Sequence[str]], followed: Collection[str]) -> Self:
-        counts, total = Counter[str](), 0
+        counts, pairs, total = Counter[str](), Counter[str](), 0
         before, after = ({word: Counter[str]() for word in followed} for _ in range(2))
         for words in sentences:
             # A first word's capital says nothing of whether it is a name.
@@ -42,11 +47,19 @@ class Lexicon:
                     after[first][second] += 1
                 if second in before:
                     before[second][first] += 1
+                if len(first) == 1 == len(second) and all(map(CHARACTER.match, first + second)):
+                    pairs[first + second] += 1
+        chance = LEAST_ATTRACTION / max(1, counts.total())
         return cls(
             dict(counts.most_common()),
             {word: dict(each) for word, each in before.items()},
             {word: dict(each) for word, each in after.items()},
             total,
+            {
+                pair: count
+                for pair, count in pairs.items()
+                if count >= max(FEWEST_MEETINGS, chance * counts[pair[0]] * counts[pair[1]])
+            },
         )
 
     def rank_weights(self, breakpoints: Sequence[int]) -> dict[str, float]:

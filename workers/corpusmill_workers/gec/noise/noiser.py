@@ -2,9 +2,11 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise, starmap
 from typing import NamedTuple, TypeVar
 
 from corpusmill_workers.gec.language import Language, Operation, Scheme
+from corpusmill_workers.gec.noise.compounds import Compounds
 from corpusmill_workers.gec.noise.confusions import Choices, Confusions
 from corpusmill_workers.gec.noise.lexicon import START, Lexicon
 from corpusmill_workers.gec.noise.sentence import Sentence
@@ -42,6 +44,7 @@ class Noiser:
     ) -> None:
         self._language, self._lexicon, self._candidates = language, lexicon, candidates
         self._confusions = Confusions(language, lexicon)
+        self._compounds = Compounds(lexicon, self._confusions)
         self._chained = scheme == "chained"
         self._mixed = scheme == "mixed" and bool(language.operations)
         self._operations = language.operations if self._mixed else PAPER_OPERATIONS
@@ -174,6 +177,35 @@ class Noiser:
             sentence.replace(place, words[place + 1])
             sentence.replace(place + 1, words[place])
         return bool(places)
+
+    def _clip(self, sentence: Sentence, rng: random.Random) -> bool:
+        return self._drop(sentence, self._in_compound(sentence, rng))
+
+    def _extend(self, sentence: Sentence, rng: random.Random) -> bool:
+        """Between two words, a character that makes another word with one of them."""
+        compounds = self._compounds
+        gaps = [at for at in sentence.free if not compounds.joins(*sentence.neighbours(at)[:2])]
+        if not gaps:
+            return False
+        place = rng.choice(gaps)
+        previous, following, _ = sentence.neighbours(place)
+        if word := pick(compounds.after[previous] | compounds.before[following], rng):
+            sentence.insert(place, word)
+        return bool(word)
+
+    def _blend(self, sentence: Sentence, rng: random.Random) -> bool:
+        if (place := self._in_compound(sentence, rng)) is None:
+            return False
+        if word := pick(self._compounds.stand_ins(*sentence.neighbours(place)), rng):
+            sentence.replace(place, word)
+        return bool(word)
+
+    def _in_compound(self, sentence: Sentence, rng: random.Random) -> int | None:
+        joins = self._compounds.joins
+        places = [
+            at for at in sentence.free if any(starmap(joins, pairwise(sentence.neighbours(at))))
+        ]
+        return rng.choice(places) if places else None
 
 
 def _place(sentence: Sentence, weight: Callable[[str], float], rng: random.Random) -> int | None:

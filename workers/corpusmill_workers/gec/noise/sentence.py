@@ -34,6 +34,11 @@ class Sentence:
         clean = [gap + word for gap, word in zip(self.gaps, self.words, strict=True)]
         return "".join(clean[:place][-reach:]), "".join(clean[place + 1 :][:reach])
 
+    def neighbours(self, place: int) -> tuple[str, str, str]:
+        """A clean word between those beside it, which are empty at the sentence's ends."""
+        previous, word, following = ["", *self.words, ""][place : place + 3]
+        return previous, word, following
+
     def reserve(self, place: int) -> None:
         if place in self.free:
             self.free.remove(place)

@@ -5,6 +5,7 @@ from functools import cache
 
 import orjson
 
+from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.gec.calibration import Examined, Thresholds, calibrate
 from corpusmill_workers.gec.card import model_card
 from corpusmill_workers.gec.folder import CARD
@@ -12,6 +13,7 @@ from corpusmill_workers.gec.scoring import Counts, Reference, Scorer
 from corpusmill_workers.gec.specs import DEV
 from corpusmill_workers.gec.stages.results import input_lines, made_folder, result
 from corpusmill_workers.gec.stages.training_task import TrainingTask
+from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.jobs.execution import Result, Task
 
 logger = logging.getLogger(__name__)
@@ -60,5 +62,6 @@ def choose(task: Task) -> Result:
     thresholds = {name: rounds[kept][name] for name in Thresholds._fields}
     with step.new_folder(made_folder(step.job, f"critic-{kept}")) as folder:
         step.settings.model_copy(update=thresholds).write(folder)
-        (folder / CARD).write_text(model_card(step.spec, rounds, kept), "utf-8")
+        card = model_card(step.spec, rounds, kept, is_tagger(Checkpoint(folder)))
+        (folder / CARD).write_text(card, "utf-8")
         return Result({"rounds": rounds, "kept": kept}, 1, {"model": step.keep(folder)})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -12,19 +13,26 @@ from torch import nn
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.errors import InputError
-from corpusmill_workers.gec.critic import Critic, EncoderCritic, load_critic, new_head, save_critic
+from corpusmill_workers.gec.critic import (
+    Critic,
+    EncoderCritic,
+    load_critic,
+    locator_weights,
+    new_head,
+    save_critic,
+)
 from corpusmill_workers.gec.critic_training import fit_critic
-from corpusmill_workers.gec.folder import CRITIC_WEIGHTS
+from corpusmill_workers.gec.folder import CRITIC_SETTINGS, CRITIC_WEIGHTS, SETTINGS
 from corpusmill_workers.gec.specs import LABELLED
 from corpusmill_workers.gec.stages.choosing import best_round
 from corpusmill_workers.gec.stages.results import bodies, input_lines, made_folder, rows
 from corpusmill_workers.gec.stages.training_task import TrainingTask
+from corpusmill_workers.gec.tagging.training import fit_tagger
 from corpusmill_workers.gec.words import split_words, written
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.models import fetch
 from corpusmill_workers.training.checkpoints import Checkpoints
 from corpusmill_workers.training.device import Device
-from corpusmill_workers.training.from_encoder import build_from_bert
 from corpusmill_workers.training.seq2seq import fit_pairs
 from corpusmill_workers.training.trainer import Trainer
 
@@ -35,7 +43,6 @@ LATER_RATE = 0.4  # Of the first fixer's, for those that go on from it.
 CONFIDENT = 0.9  # The probability of an output that labels its sentence.
 CLEAN_PER_SPOILED = 4
 FEWEST_BREAKER_PAIRS = 10
-COPYING_SAMPLE = 1500
 LABELLED_EPOCHS = CRITIC_EPOCHS = 2
 ENCODER_RATE, HEAD_RATE = 5e-5, 1e-3  # Of a critic with an encoder of its own, and without.
 
@@ -45,13 +52,7 @@ def first_fixer(task: Task) -> Result:
     pairs, base = rows(step.job, "noise-0"), fetch(step.spec.model, step.job.store)
     if not pairs:
         raise InputError("--clean holds no sentences of three words or more. Check --column.")
-    if Checkpoint(base).model_type != "bert":
-        return _fit(step, base, pairs)
-    with step.new_folder() as built:
-        sample = step.rng.sample(pairs, min(len(pairs), COPYING_SAMPLE))
-        Device.claim(step.runtime.device, step.runtime.threads)
-        build_from_bert(base, [clean for _, clean in sample], step.plan.bert_layers, built)
-        return _fit(step, built, pairs)
+    return _fit(step, base, pairs, LATER_RATE if (base / SETTINGS).exists() else 1)
 
 
 def breaker(task: Task) -> Result:
@@ -98,7 +99,7 @@ def critic(task: Task) -> Result:
     # Synthetic pairs show both classes even where the fixer is seldom sure. Most are shown
     # clean only, because well-edited text seldom has an error.
     pairs = rows(step.job, f"noise-{step.round}")
-    pairs = step.rng.sample(pairs, min(most, len(pairs)))
+    pairs = step.rng.sample(pairs, min(most, step.plan.round_lines, len(pairs)))
     labels = {spoiled: True for spoiled, _ in pairs[::CLEAN_PER_SPOILED]}
     labels |= {clean: False for _, clean in pairs}
 
@@ -134,12 +135,15 @@ def _fit(step: TrainingTask, base: Path, pairs: Pairs, pace: float = 1, epochs: 
     """A fixer leaves with a head that finds errors, from which its critic starts."""
     checkpoint, is_fixer = Checkpoint(base), step.chunk.stage.startswith("fixer")
     usual = T5_RATE if "t5" in checkpoint.model_type else USUAL_RATE
+    is_bert = checkpoint.model_type == "bert"
+    fit = partial(fit_tagger, layers=step.plan.bert_layers) if is_bert else fit_pairs
     with _seeded(step):
-        finder = nn.ModuleDict({"head": new_head(checkpoint.config["d_model"])})
-    if step.round:
-        finder.load_state_dict(load_file(base / CRITIC_WEIGHTS))
+        width = checkpoint.config["hidden_size" if is_bert else "d_model"]
+        finder = nn.ModuleDict({"head": new_head(width)})
+    if (base / CRITIC_WEIGHTS).exists() and "encoder" not in checkpoint.settings(CRITIC_SETTINGS):
+        finder["head"].load_state_dict(locator_weights(load_file(base / CRITIC_WEIGHTS)))
     with _trainer(step) as trainer, step.new_folder() as folder:
-        losses = fit_pairs(
+        losses = fit(
             trainer,
             base,
             pairs,

@@ -22,12 +22,13 @@ def label(task: Task) -> Result:
     if step.round >= step.plan.rounds:  # Only the critic will read these.
         wanted = min(wanted, step.plan.critic_sentences)
     own = UNLABELLED in inputs
-    share = wanted / (inputs[UNLABELLED].lines if own else inputs[CLEAN].lines / 2)
+    share = wanted / inputs[UNLABELLED if own else CLEAN].lines * (1 + step.spec.withholds_half)
+    usable = "unlabelled" if step.spec.withholds_half else "noised"
     sentences = [
         sentence
         for place, line in enumerate(task.texts)
         if line and derive_key(step.seed, place) < share * RANGE
-        if own or role(line, step.spec) == "unlabelled"
+        if own or role(line, step.spec) == usable
         for sentence in sentences_in(line, step.spec)
     ]
     examined = step.corrector(f"fixer-{step.round}").examine(sentences, step.language.code)

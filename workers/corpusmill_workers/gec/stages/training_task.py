@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.randomness import derive_key
 from corpusmill_workers.gec.folder import CorrectorSettings
-from corpusmill_workers.gec.specs import UNLABELLED, NoisingSpec, TrainGecSpec
+from corpusmill_workers.gec.specs import NoisingSpec, TrainGecSpec
 from corpusmill_workers.gec.stages.results import made_model
 from corpusmill_workers.gec.words import split_sentences, written
 from corpusmill_workers.jobs.execution import Task
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 HELD_OUT_PER_CENT = 4
 FEWEST_WORDS = 3
+MIN_DOUBT = 0.02
 
 
 def role(line: str, spec: TrainGecSpec) -> Literal["held out", "noised", "unlabelled"]:
@@ -29,7 +30,7 @@ def role(line: str, spec: TrainGecSpec) -> Literal["held out", "noised", "unlabe
     draw = derive_key(line) % 100
     if draw < HELD_OUT_PER_CENT:
         return "held out"
-    return "noised" if UNLABELLED in spec.inputs or draw % 2 else "unlabelled"
+    return "unlabelled" if spec.withholds_half and draw % 2 == 0 else "noised"
 
 
 def sentences_in(line: str, spec: NoisingSpec) -> list[str]:
@@ -47,7 +48,9 @@ class TrainingTask:
         self.seed = derive_key(self.spec.seed, *task.chunk)
         self.rng = random.Random(self.seed)
         self.settings = CorrectorSettings(
-            language=self.language.code, longest_sentence=self.language.longest_sentence
+            language=self.language.code,
+            longest_sentence=self.language.longest_sentence,
+            min_doubt=MIN_DOUBT,
         )
 
     def corrector(self, stage: str) -> "Corrector":
