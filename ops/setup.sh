@@ -7,16 +7,27 @@ PATH="$PWD/.venv/bin:$PATH"
 has() { command -v "$1" >/dev/null 2>&1; }
 install() { .venv/bin/pip install --quiet --constraint ops/constraints.txt "$@"; }
 
-# from_conda PACKAGE PROGRAM
-from_conda() {
+# Puts a package into .venv/PACKAGE: conda_package PACKAGE [OPTION]
+conda_package() {
     for conda in micromamba mamba conda; do
         if has $conda; then
-            $conda create --quiet --yes --prefix "$PWD/.venv/$1" --override-channels -c conda-forge "$1" &&
-                ln -sf "$PWD/.venv/$1/bin/$2" ".venv/bin/$2"
+            $conda create --quiet --yes --prefix "$PWD/.venv/$1" --override-channels -c conda-forge "$@"
             return
         fi
     done
     return 1
+}
+
+# from_conda PACKAGE PROGRAM
+from_conda() { conda_package "$1" && ln -sf "$PWD/.venv/$1/bin/$2" ".venv/bin/$2"; }
+
+english_parser() {
+    package=spacy-model-en_core_web_sm
+    python -c 'import importlib.metadata as m; m.version("en_core_web_sm")' 2>/dev/null ||
+        { conda_package $package --no-deps &&
+            find .venv/$package -maxdepth 4 -type d -name 'en_core_web_sm*' -prune \
+                -exec cp -R {} "$(python -c 'import site; print(site.getsitepackages()[0])')" \; ; } ||
+        python -m spacy download en_core_web_sm
 }
 
 redis_from_debian() {
@@ -42,6 +53,9 @@ has redis-server || has valkey-server || redis_from_debian || from_conda redis-s
     { has brew && brew install redis; } ||
     { echo "Cannot install Redis. Put redis-server on PATH, then run this again." >&2; exit 1; }
 
+if python -c 'import importlib.metadata as m; m.version("spacy")' 2>/dev/null; then
+    english_parser
+fi
 if [ "${1:-}" = dev ]; then
     has weed || from_conda seaweedfs weed || echo "Without SeaweedFS, the S3 test is skipped." >&2
 fi

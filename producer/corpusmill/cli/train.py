@@ -143,6 +143,7 @@ def domain(
     classifier_pairs: Annotated[int | None, Option(help="True and spoiled, together.")] = None,
     translator_pairs: Annotated[int | None, Option(help="The most in-domain pairs.")] = None,
     batch_tokens: BatchTokens = None,
+    learning_rate: LearningRate = None,
     term_column: TermColumn = None,
     translation_column: TermColumn = None,
     column: options.Column = None,

@@ -72,6 +72,7 @@ def train_domain(
     classifier_pairs: int | None = None,
     translator_pairs: int | None = None,
     batch_tokens: int | None = None,
+    learning_rate: float | None = None,
     term_column: str | None = None,
     translation_column: str | None = None,
     column: str | None = None,
@@ -100,7 +101,7 @@ def train_domain(
         "batch_tokens": batch_tokens,
     }
     chosen = PLANS[preset] | {name: size for name, size in sizes.items() if size is not None}
-    tuning = Tuning.checked(batch_tokens=chosen.pop("batch_tokens"))
+    tuning = Tuning.checked(batch_tokens=chosen.pop("batch_tokens"), learning_rate=learning_rate)
     plan = Plan.checked(**chosen, trees=trees, rounds=rounds)
     languages = standard(from_language), standard(to_language)
     for base in (translator, generator, discriminator, classifier):

@@ -44,13 +44,12 @@ class ContinuationLoss:
         self._tokens = TokenLoss(model, (each.tokens for each in examples))
 
     def __call__(self, batch: Sequence[Continuation]) -> Tensor:
-        # Padding comes last, where no real token can attend to it, so it needs no mask.
         ids, real = padded([[*each.prompt, *each.tokens] for each in batch], self._device)
         given = torch.tensor([len(each.prompt) for each in batch], device=self._device)
         weights = torch.tensor([each.weight for each in batch], device=self._device)
         counted = (real & (torch.arange(ids.shape[1], device=self._device) >= given[:, None]))[
             :, 1:
         ]
-        _, hidden = self._tokens.run_model(ids[:, :-1])
+        _, hidden = self._tokens.run_model(ids[:, :-1], attention_mask=real[:, :-1])
         losses = self._tokens(hidden[counted], ids[:, 1:][counted], ids[real])
         return (losses * weights[counted.nonzero()[:, 0]]).mean()

@@ -1,6 +1,6 @@
 """The stages that fit a kit's four models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -41,16 +41,7 @@ def generator(task: Task) -> Result:
     framing, (prompts, texts, weights) = Framing(Checkpoint(base)), zip(*weighted, strict=True)
     examples = list(map(Continuation, framing.prompts(prompts), framing.sentences(texts), weights))
 
-    def fit(trainer: Trainer, output: Path) -> list[float]:
-        rate, size = (
-            GENERATOR_RATE * (LATER_RATE if step.round else 1),
-            step.spec.tuning.batch_tokens,
-        )
-        return fit_continuations(
-            trainer, base, examples, output, learning_rate=rate, batch_tokens=size
-        )
-
-    return run_fit(task, len(examples), fit)
+    return _fit(task, step, fit_continuations, base, examples, GENERATOR_RATE)
 
 
 def discriminator(task: Task) -> Result:
@@ -67,7 +58,7 @@ def discriminator(task: Task) -> Result:
     real += [each.text for each in step.sample(step.sentences[0], max(1, len(wrong) - len(real)))]
     examples = [*((text, True) for text in real), *((text, False) for text in wrong)]
     base = step.latest("discriminator", step.spec.discriminator)
-    return _fit_classifier(task, step, base, examples, LATER_RATE if step.round else 1)
+    return _fit(task, step, fit_verdicts, base, examples, CLASSIFIER_RATE)
 
 
 def pair_classifier(task: Task) -> Result:
@@ -82,7 +73,8 @@ def pair_classifier(task: Task) -> Result:
             examples.append((pairs[place], True))
             if spoiled := spoil(pairs, place, step.rng.choice(KINDS), step.rng):
                 examples.append((spoiled, False))
-    return _fit_classifier(task, step, fetch(step.spec.pair_classifier, step.job.store), examples)
+    base = fetch(step.spec.pair_classifier, step.job.store)
+    return _fit(task, step, fit_verdicts, base, examples, CLASSIFIER_RATE)
 
 
 def translator(task: Task) -> Result:
@@ -100,15 +92,19 @@ def translator(task: Task) -> Result:
     return fit_translator(task, [*pairs, *steered, *general], step.spec.tuning)
 
 
-def _fit_classifier(
+def _fit(
     task: Task,
     step: TrainingTask,
+    fit: Callable[..., list[float]],
     base: Path,
-    examples: Sequence[tuple[Text, bool]],
-    pace: float = 1,
+    examples: Sequence[object],
+    usual_rate: float,
 ) -> Result:
-    def fit(trainer: Trainer, output: Path) -> list[float]:
-        rate, size = pace * CLASSIFIER_RATE, step.spec.tuning.batch_tokens
-        return fit_verdicts(trainer, base, examples, output, learning_rate=rate, batch_tokens=size)
+    tuning = step.spec.tuning
+    rate = (tuning.learning_rate or usual_rate) * (LATER_RATE if step.round else 1)
 
-    return run_fit(task, len(examples), fit)
+    def run(trainer: Trainer, output: Path) -> list[float]:
+        sizes = {"learning_rate": rate, "batch_tokens": tuning.batch_tokens}
+        return fit(trainer, base, examples, output, **sizes)
+
+    return run_fit(task, len(examples), run)

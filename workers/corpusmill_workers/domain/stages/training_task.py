@@ -44,7 +44,7 @@ class TrainingTask:
         self.seed = derive_key(self.spec.seed, *task.chunk)
         self.rng = random.Random(self.seed)
         suffix = task.chunk.stage.rpartition("-")[2]
-        self.round = int(suffix) if suffix.isdigit() else self.plan.rounds
+        self.round = int(suffix) if suffix.isdigit() else 0
 
     def sample(self, items: Sequence[T], most: int) -> list[T]:
         return self.rng.sample(items, min(most, len(items)))

@@ -1,0 +1,92 @@
+import json
+import shutil
+
+import pytest
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+
+import corpusmill
+from corpusmill import errors
+from corpusmill_workers.domain.kit import KitSettings
+from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.loading import load_classifier
+
+
+def test_a_translator_learns_from_nothing_and_translate_can_use_it(toy):
+    pairs = [toy.new_pair() for _ in range(20)]
+    options = {"from_language": "en", "to_language": "fr", "variants": 1, "drop_rate": 0}
+    job = corpusmill.translate([en for en, _ in pairs], model=toy.folder / "translator", **options)
+    assert sum((row["target"], row["source"]) in pairs for row in job.rows()) >= 18
+    assert toy.translator_job.summary.lines == {"learnt": 1200, "blank": 0, "too_long": 0}
+
+
+def test_a_kit_is_ordinary_models_with_a_card_and_thresholds(kit):
+    AutoModelForCausalLM.from_pretrained(kit.folder / "generator")
+    figures, settings = kit.job.summary.measures, KitSettings.read(kit.folder)
+    assert figures["terms"] == figures["terms_found"] == 6  # "All" is a stop word.
+    assert figures["domain_auc"] > 0.95
+    assert figures["truncated_auc"] > 0.9
+    assert settings.pair_threshold == figures["pair_threshold"]
+    assert kit.job.id in (kit.folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 2e-4), ("auto", 0.02)])
+def test_transformers_gives_a_pair_the_score_that_we_do(toy, kit, precision, tolerance):
+    folder, (english, french) = kit.folder / "pair_classifier", toy.new_pair()
+    pairs = [(english, french), (english, "Les enfants."), ("Men fear.", french)]
+    tokens = AutoTokenizer.from_pretrained(folder)(
+        *map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt"
+    )
+    wanted = AutoModelForSequenceClassification.from_pretrained(folder)(**tokens).logits.sigmoid()
+    scores = load_classifier(Checkpoint(folder), "cpu", precision).score(pairs)
+    assert scores == pytest.approx(wanted[:, 0].tolist(), abs=tolerance)
+
+
+def test_workers_train_a_kit_with_trees_from_a_plain_list(toy, cluster, cli, tmp_path):
+    cluster.aggregator()
+    cluster.worker(queue="generate,train")
+    english, french = toy.training["parallel"]
+    files = {"terms.txt": ["fever", "cough"], "corpus.txt": toy.corpus, "en": english, "fr": french}
+    for name, lines in files.items():
+        (tmp_path / name).write_text("\n".join(lines))
+    models = ("translator", "generator", "discriminator", "classifier")
+    command = "train domain --terms terms.txt --corpus corpus.txt --parallel en fr -o kit "
+    command += "--from en --to fr --trees --sentences 100 --fakes 10 --classifier-pairs 10"
+    done = cli(
+        *command.split(),
+        *(f"--{name}={toy.training[name]}" for name in models),
+        **cluster.environment,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "no translations to steer by" in done.stderr
+    assert KitSettings.read(tmp_path / "kit").trees
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        (lambda _: {"terms": ["nephritis"]}, errors.InputError, "0 whole sentences.*nephritis"),
+        (
+            lambda given: {"parallel": (given["parallel"][0], given["parallel"][1][1:])},
+            errors.InputError,
+            "--parallel: .* 600 lines.* 599",
+        ),
+        (lambda given: {"general": given["general"][::-1]}, errors.LanguageError, "not in en"),
+        (lambda _: {"parser": "en_absent_sm"}, errors.ModelError, "spacy download en_absent_sm"),
+        (lambda given: {"generator": given["classifier"]}, errors.ModelError, "--generator"),
+        (lambda _: {"rounds": -1}, errors.UsageError, "--rounds"),
+    ],
+)
+def test_a_hopeless_run_is_refused_before_it_starts(toy, tmp_path, change, error, message):
+    options = toy.training | {"store": tmp_path / "store"} | change(toy.training)
+    with pytest.raises(error, match=message):
+        corpusmill.train_domain(toy.corpus, **options)
+    assert corpusmill.jobs(store=options["store"]) == []
+
+
+def test_a_folder_that_is_no_kit_or_a_later_one_is_refused(kit, tmp_path):
+    with pytest.raises(errors.ModelError, match="is not a kit"):
+        corpusmill.generate(kit.folder / "generator", count=1)
+    later = shutil.copytree(kit.folder, tmp_path / "later")
+    (later / "kit.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(errors.StoreError, match=r"(?i)upgrade"):
+        corpusmill.generate(later, count=1)
