@@ -21,6 +21,7 @@ from corpusmill_workers.jobs.spec import Settings
 from corpusmill_workers.jobs.status import JobStatus
 
 MANIFEST_FORMAT = 1
+LONGEST_SETTING = 200
 COUNTED = ("job", "state", "rows", "lines", "rejected", "measures")
 
 
@@ -31,6 +32,15 @@ def refuse_unused(options: Settings, nothing_is_written: bool) -> None:
         raise UsageError(
             f"--{option} shapes the output, and none is written now. Give it to export."
         )
+
+
+def _settings(values: Json, within: str = "") -> Iterator[str]:
+    """As sacrebleu signs a score. Tables of rules are left to the spec."""
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _settings(value, f"{within}{name}.")
+        elif value not in (None, "", []) and len(shown := str(value)) <= LONGEST_SETTING:
+            yield f"{within}{name}:{shown}"
 
 
 class Sorted(NamedTuple):
@@ -114,12 +124,14 @@ class Exporter(ABC):
 
     def _manifest(self, summary: Summary) -> Json:
         counts = {name: value for name, value in asdict(summary).items() if name in COUNTED}
+        spec, export = (each.model_dump(mode="json") for each in (self.job.spec, self.options))
         return {
             "format": MANIFEST_FORMAT,
             "corpusmill": __version__,
             **counts,
-            "spec": self.job.spec.model_dump(mode="json"),
-            "export": self.options.model_dump(mode="json"),
+            "signature": "|".join(_settings({"corpusmill": __version__} | spec | export)),
+            "spec": spec,
+            "export": export,
         }
 
     def _results(self, status: JobStatus, partial: bool) -> Iterator[tuple[int, Record]]:

@@ -35,6 +35,17 @@ def test_a_store_of_format_1_exports_what_it_did(job, tmp_path):
     assert (tmp_path / "out.jsonl").read_bytes() == (STORE / "pairs.jsonl").read_bytes()
 
 
+def test_the_manifests_signature_names_the_model_the_input_and_the_settings(job, tmp_path):
+    manifest = json.loads(Path(job.export(tmp_path / "out.tsv", tag="<BT>").manifest).read_text())
+    assert {
+        f"model.revision:{manifest['spec']['model']['revision']}",
+        f"inputs.corpus.digest:{manifest['spec']['inputs']['corpus']['digest']}",
+        "decoding.variants:4",
+        "seed:0",
+        "tag:<BT>",
+    } <= set(manifest["signature"].split("|"))
+
+
 def test_real_pairs_are_mixed_in_untagged_and_shuffled(job, real):
     synthetic = list(job.rows(tag="<BT>"))
     mixed = list(job.rows(tag="<BT>", mix=real))
@@ -92,6 +103,8 @@ def test_an_export_option_is_not_silently_dropped_when_nothing_is_written():
         ("de", "The library will stay open late during the examinations.", True),
         ("deu_Latn", "La bibliothèque restera ouverte tard pendant les examens.", True),
         ("de", "New York Times", False),
+        ("fr", "Selon l'Associated Press, la cible était des missiles SA-125 russes.", False),
+        ("fr", "Le maire Chases Off Journalists Seeking to Interview Him on Drug Affair", True),
         ("zh", "圖書館在考試期間會延長開放時間，歡迎各位同學使用。", False),
         ("bs", "Knjižnica će tijekom ispitnih rokova raditi dulje nego inače.", False),
         ("ast", "The library will stay open late during the examinations.", False),

@@ -25,6 +25,7 @@ def steering(lines: Sequence[int], values: Sequence[float], name: str, target: f
 def training_curve(losses: Sequence[float], steps: int) -> str:
     """A long fit is shown as the means of runs of steps."""
     axes = _axes("step", "loss")
+    axes.locator_params("x", integer=True)
     points = np.column_stack([np.linspace(1, steps, len(losses)), losses])
     means = [run.mean(0) for run in np.array_split(points, min(len(losses), MOST_POINTS))]
     axes.plot(*np.transpose(means), ".-" if len(means) < BINS else "-", color=COLOUR)

@@ -38,4 +38,12 @@ class LanguageCheck:
             return False
         if not sure or size < FEWEST_BYTES or found[0][1] == self._code:
             return False
-        return self._accepted.isdisjoint(code.partition("-")[0] for _, code, *_ in found)
+        codes = (code.partition("-")[0] for _, code, *_ in found)
+        return self._accepted.isdisjoint(codes) and not self._is_right_but_for_names(text)
+
+    def _is_right_but_for_names(self, text: str) -> bool:
+        """Where most words have capitals, they are an untranslated headline and not names."""
+        first, *words = text.split()
+        rest = [first, *(word for word in words if not word[0].isupper())]
+        _, _, found = pycld2.detect(" ".join(rest), isPlainText=True, hintLanguage=self._code)
+        return 2 * len(rest) > len(words) and found[0][1] == self._code

@@ -18,7 +18,9 @@ OTHER_WORDS = {
     | {month: number for number, month in enumerate(_MONTHS.split(), 1) if month != "may"}
     | {decade: 10 * number for number, decade in enumerate(_DECADES.split(), 2)},
     "de": {"mittag": 12, "mittags": 12, "mitternacht": 24, "dutzend": 12},
-    "fr": {"midi": 12, "minuit": 24, "douzaine": 12},
+    "fr": {"midi": 12, "minuit": 24, "dizaine": 10, "douzaine": 12, "quinzaine": 15}
+    | {"vingtaine": 20, "trentaine": 30, "quarantaine": 40, "cinquantaine": 50}
+    | {"soixantaine": 60, "centaine": 100, "millier": 1000},
 }
 OTHER_SCALES = {
     "en": {"bn": 10**9},
