@@ -151,6 +151,19 @@ def test_other_columns_are_carried(saved, name, content, extras):
     assert [batch.extras for batch in batches(saved(name, content), language="en")] == [extras]
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"text": ["é".encode(), None]},
+        {"sentence": ["é", None], "__index_level_0__": [7, 3]},
+        {"\ufefftext": ["é", None], "__index_level_0__": [7, 3]},
+    ],
+)
+def test_parquet_as_other_programs_write_it(tmp_path, columns):
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    assert batches(tmp_path / "a.parquet") == [Batch(["é", ""])]
+
+
 def test_parquet_columns_become_json_values(tmp_path):
     columns = {
         "Text": ["a", None],

@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -35,12 +36,19 @@ def read_entries(
     if extension != ".xlsx":
         return _read_table(path, languages, columns, encoding)
     with tempfile.TemporaryDirectory(prefix="corpusmill-") as folder, failures_as(InputError, path):
-        sheet = Path(folder, "sheet.csv")
-        _save_sheet(path, sheet)
-        try:
-            return _read_table(str(sheet), languages, columns, "utf-8")
-        except InputError as error:
-            raise InputError(str(error).removeprefix(str(sheet)).lstrip(",: ")) from None
+        found, errors = [], []
+        for sheet in _save_sheets(path, Path(folder)):
+            try:
+                found.append(_read_table(sheet, languages, columns, "utf-8"))
+            except InputError as error:
+                errors.append(InputError(str(error).removeprefix(sheet).lstrip(",: ")))
+                if not isinstance(error, MissingColumnError):
+                    raise errors[-1] from None
+        if len(found) > 1:
+            raise InputError(f"{len(found)} sheets have terms; save the one that you want alone")
+        if errors and not found:
+            raise errors[0]
+        return found[0] if found else []
 
 
 def _read_table(
@@ -74,18 +82,22 @@ def _column(path: str, headings: Sequence[str], encoding: str, option: str) -> l
                 return list(corpus.texts())
         except MissingColumnError as error:
             errors.append(error)
-    raise InputError(str(errors[0]).replace("--column", option))
+    raise MissingColumnError(str(errors[0]).replace("--column", option))
 
 
-def _save_sheet(path: str, target: Path) -> None:
+def _save_sheets(path: str, folder: Path) -> Iterator[str]:
+    """Each sheet that has data, as a CSV file."""
     from openpyxl import load_workbook
 
-    with fsspec.open(path) as file, target.open("w", encoding="utf-8", newline="") as out:
+    with fsspec.open(path) as file:
+        if not zipfile.is_zipfile(file):
+            raise InputError("this is not an .xlsx workbook; save it as one, or as .csv")
         sheets = load_workbook(file, data_only=True).worksheets
-        filled = [sheet for sheet in sheets if any(map(any, sheet.values))]
-        if len(filled) > 1:
-            raise InputError(f"{len(filled)} sheets have data; save the one with the terms alone")
-        csv.writer(out).writerows(row for sheet in filled for row in sheet.values)
+    for number, sheet in enumerate(sheets):
+        if any(map(any, sheet.values)):
+            with (folder / f"{number}.csv").open("w", encoding="utf-8", newline="") as out:
+                csv.writer(out).writerows(sheet.values)
+            yield out.name
 
 
 def _read_tbx(path: str, language: str, other: str | None) -> Iterator[Entry]:

@@ -22,7 +22,7 @@ def matching_columns(names: Sequence[str], column: str) -> list[int]:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+    return unicodedata.normalize("NFKC", name).lstrip("\ufeff").strip().casefold()
 
 
 def choose_column(names: Sequence[str], column: str | None, place: str) -> int:

@@ -19,6 +19,7 @@ def read(file: BinaryIO, options: ReadOptions) -> Iterator[Batch]:
     number = 0
     for rows in parquet.iter_batches(BATCH_ROWS // 4, use_threads=False):
         table = pa.Table.from_batches([rows])
+        table = table.drop_columns([name for name in table.column_names if _is_row_label(name)])
         if "." in (options.column or ""):
             table = table.flatten()
         if table.nbytes > MAX_RECORD_BYTES:
@@ -26,7 +27,7 @@ def read(file: BinaryIO, options: ReadOptions) -> Iterator[Batch]:
         names = unique_names(table.column_names)
         name = names[choose_column(table.column_names, options.column, "schema")]
         columns = dict(zip(names, table.columns, strict=True))
-        texts = columns.pop(name).to_pylist()
+        texts = _decoded(columns.pop(name), name).to_pylist()
         if not all(isinstance(text, str | None) for text in texts):
             raise InputError(
                 f"column {name!r} does not hold strings; choose the text with --column, as "
@@ -35,6 +36,21 @@ def read(file: BinaryIO, options: ReadOptions) -> Iterator[Batch]:
         extras = {name: _json_values(column) for name, column in columns.items()}
         yield Batch([text or "" for text in texts], extras)
         number += len(texts)
+
+
+def _is_row_label(name: str) -> bool:
+    """pandas adds these to a frame that has been filtered or shuffled."""
+    return name.startswith("__index_level_")
+
+
+def _decoded(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+    """Hive and Impala write text as bytes."""
+    if not (pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type)):
+        return column
+    try:
+        return column.cast(pa.large_string())
+    except pa.ArrowInvalid:
+        raise InputError(f"column {name!r} holds bytes that are not UTF-8 text") from None
 
 
 def _check_row_sizes(table: pa.Table, rows_before: int) -> None:
