@@ -34,6 +34,7 @@ from corpusmill_workers.jobs.models import fetch
 from corpusmill_workers.training.checkpoints import Checkpoints
 from corpusmill_workers.training.device import Device
 from corpusmill_workers.training.seq2seq import fit_pairs
+from corpusmill_workers.training.stage import loss_curve
 from corpusmill_workers.training.trainer import Trainer
 
 Pairs = Sequence[tuple[str, str]]
@@ -177,4 +178,4 @@ def _trainer(step: TrainingTask) -> Iterator[Trainer]:
 def _outcome(step: TrainingTask, folder: Path, losses: list[float]) -> dict[str, object]:
     tenth, losses = len(losses) // 10 + 1, losses or [0]
     ends = {"first_loss": fmean(losses[:tenth]), "last_loss": fmean(losses[-tenth:])}
-    return {"model": step.keep(folder), "steps": len(losses), **ends}
+    return {"model": step.keep(folder), **loss_curve(losses), **ends}
