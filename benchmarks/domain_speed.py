@@ -6,6 +6,7 @@ Loading is not timed.
 
 import copy
 import random
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -20,6 +21,12 @@ from corpusmill_workers.engine.classifier import TextReader
 from corpusmill_workers.engine.loading import resolve_device
 from corpusmill_workers.engine.settings import Output, output_limit
 from corpusmill_workers.jobs.runtime import Runtime
+
+
+def unrepeated(once, first, history, scores):
+    said = history[:, first:]
+    ceiling = torch.where(once.to(said.device)[said], -torch.inf, torch.inf)
+    return scores.scatter_reduce(1, said, ceiling, "amin")
 
 
 class Peer:
@@ -55,9 +62,13 @@ class Peer:
         if search.temperature:
             options |= {"do_sample": True, "temperature": search.temperature}
             options |= {"top_k": search.top_k, "top_p": search.top_p}
+            once = torch.zeros(self.model.config.vocab_size, dtype=torch.bool)
+            once[list(search.said_once)] = True
 
         def run(ids, mask):
             limit = output_limit(ids.shape[1], search)
+            if search.said_once:
+                options["logits_processor"] = [partial(unrepeated, once, ids.shape[1])]
             rows = self.model.generate(ids, attention_mask=mask, max_new_tokens=limit, **options)
             rows = rows[:, 1 if seq2seq else ids.shape[1] :].tolist()
             return [Output(row[: [*row, end].index(end)], 0, end not in row) for row in rows]

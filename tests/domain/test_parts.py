@@ -10,6 +10,7 @@ from corpusmill_workers.domain.copies import Seen, signature
 from corpusmill_workers.domain.generating import least_worn
 from corpusmill_workers.domain.glossary import Casing, Glossary, Term
 from corpusmill_workers.domain.matching import outermost
+from corpusmill_workers.domain.proofreading import Proofreader
 from corpusmill_workers.domain.quota import Quota
 from corpusmill_workers.domain.spoiling import KINDS, spoil
 from corpusmill_workers.domain.stages.calibrating import area_under_curve
@@ -147,3 +148,19 @@ def test_the_quota_orders_by_the_rate_and_counts_a_pair_once():
         state = quota.observe(state, each)
         ordered.append((state["kept"], quota.ordered(state)))
     assert ordered == [(10, 6), (25, 5), (60, 3)]
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("Some chronic kidney diseases (CKDs) cause renal cysts and oligodontia.", None),
+        ("A renal cyst is a kind of renal cyst.", "repetition"),
+        ("They took a placebo or a placebo.", "repetition"),
+        ("A renal cyst causes spondylarthroposus.", "invented_word"),
+        ("A renal cyst causes a small head (polyuria).", "gloss"),
+        ("They had a renal cyst (IRA) at birth.", "wrong_abbreviation"),
+    ],
+)
+def test_the_proofreader_throws_out_what_a_translator_would(text, fault):
+    spans = Glossary([CYST], ("en", "fr")).matcher.spans(text)
+    assert Proofreader(["Oligodontia, polyuria and CKDs", "IRA"], "en").fault_in(text, spans) == fault

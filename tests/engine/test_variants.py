@@ -119,3 +119,16 @@ def test_t5_never_runs_in_fp16():
     assert cuda_dtype("auto", "marian", has_bf16=False) == torch.float16
     with pytest.raises(DeviceError, match="overflow"):
         cuda_dtype("fp16", "mt5", has_bf16=True)
+
+
+@pytest.mark.parametrize("top_k", [20, 100])
+def test_sampling_says_some_tokens_only_once(random_model, sources, top_k):
+    engine, once = load_engine(random_model("mbart")[0], "cpu"), frozenset(range(10, 100))
+
+    def repeated(said_once):
+        search = Search(temperature=0.3, top_k=top_k, max_new_tokens=10, said_once=said_once)
+        outputs = [each.tokens for each in engine.generate(sources, search)[0]]
+        return {token for tokens in outputs for token in tokens if tokens.count(token) > 1}
+
+    assert repeated(frozenset()) & once
+    assert not repeated(once) & once

@@ -71,6 +71,8 @@ class Casing:
         return " ".join([*map(self._cased, words[:doubtful]), *words[doubtful:]])
 
     def _cased(self, word: str) -> str:
+        if "/" in word:
+            return "/".join(map(self._cased, word.split("/")))
         first = next(iter(split_words(word)), "")
         if self._keeps_all or not (first.isalpha() and first[1:].islower()):
             return word

@@ -11,6 +11,7 @@ from corpusmill_workers.domain.kit import KitSettings
 from corpusmill_workers.domain.matching import Span, outermost
 from corpusmill_workers.domain.material import read_material
 from corpusmill_workers.domain.prompts import Prompter
+from corpusmill_workers.domain.proofreading import Proofreader
 from corpusmill_workers.domain.specs import Generation
 from corpusmill_workers.domain.writer import Writer
 from corpusmill_workers.engine.checkpoint import Checkpoint
@@ -55,6 +56,8 @@ class Mill:
         self._learnt, self._language = Seen(), LanguageCheck(kit.to_language)
         for sentence in sentences:
             self._learnt.add(signature(sentence.text))
+        known = [*(each.text for each in sentences), *(term.name for term in terms)]
+        self._proofreader = Proofreader(known, kit.from_language)
         place = runtime.device, precision, runtime.threads
         self.writer = Writer(Checkpoint(folder("generator")), kit.from_language, runtime, precision)
         self.translator = Translator(Checkpoint(folder("translator")), *place)
@@ -90,6 +93,8 @@ class Mill:
                 each.reason = "no_term"
             elif signature(each.text) in self._learnt:
                 each.reason = "copy"
+            else:
+                each.reason = self._proofreader.fault_in(each.text, each.spans)
         return candidates
 
     def _steer(self, candidates: Sequence[Candidate], beam: int) -> None:

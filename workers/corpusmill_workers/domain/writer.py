@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from corpusmill_workers.domain.trees import PLACEHOLDER
 from corpusmill_workers.domain.wording import flaw_in
+from corpusmill_workers.domain.words import stop_words
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.loading import load_engine
 from corpusmill_workers.engine.settings import Precision, Search, Variant
@@ -14,6 +15,7 @@ from corpusmill_workers.jobs.runtime import Runtime
 SEPARATOR = "\n"
 TOP_K, TOP_P = 40, 0.95
 LONGEST_PROMPT, LONGEST_SENTENCE = 192, 96  # In tokens.
+WORD_START = re.compile(r" [^\W\d_]{4,}")
 LEAKED_TREE = re.compile(rf"(?<!\w){PLACEHOLDER}(?!\w)|[\n\ufffd]")
 
 
@@ -39,11 +41,19 @@ class Writer:
     ) -> None:
         self.framing, self._language = Framing(checkpoint), language
         self.engine = load_engine(checkpoint, runtime.device, precision, runtime.threads)
+        # A small GPT says a word again and again: "a placebo or a placebo".
+        tokens, stops = list(self.framing.tokenizer.vocabulary.values()), stop_words(language)
+        spelled = zip(tokens, self.framing.tokenizer.decode([[n] for n in tokens]), strict=True)
+        self._content_words = frozenset(
+            token
+            for token, text in spelled
+            if WORD_START.fullmatch(text) and text.strip().lower() not in stops
+        )
 
     def write(
         self, prompts: Sequence[str], seed: int, temperature: float
     ) -> list[tuple[str, str | None]]:
-        search = Search(1, temperature, TOP_K, TOP_P, LONGEST_SENTENCE)
+        search = Search(1, temperature, TOP_K, TOP_P, LONGEST_SENTENCE, self._content_words)
         (outputs,) = self.engine.generate(self.framing.prompts(prompts), search, [Variant(0, seed)])
         texts = self.framing.tokenizer.decode([each.tokens for each in outputs])
         return [

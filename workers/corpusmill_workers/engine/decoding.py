@@ -32,7 +32,7 @@ class Lane:
 
     def __init__(self, model: Transformer, rules: Rules, search: Search) -> None:
         self.backend = backend = model.decoder.backend
-        self.rules, self.search = rules, search
+        self.rules, self.search = rules.for_search(search), search
         self.cache = CacheBuffer(backend, len(model.decoder.layers), model.decoder.cache_width)
         sentences = backend.padded(max(1, backend.max_rows // search.beam))
         self.state = State.allocate(sentences, search.beam, model.max_length + 1, backend.device)

@@ -1,6 +1,6 @@
 """The checkpoint's own decoding rules: forced and banned tokens, and how beams are ranked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
@@ -8,6 +8,7 @@ from torch import Tensor
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.families.loader import UnsupportedModelError
+from corpusmill_workers.engine.settings import Search
 
 # Settings that change the output and that we leave to transformers, with their neutral values.
 UNSUPPORTED: dict[str, Any] = {
@@ -32,6 +33,7 @@ class Rules:
     no_repeat_ngram_size: int
     length_penalty: float
     early_stopping: bool
+    said_once: Tensor | None = None  # True for each of the search's tokens of that name.
 
     @classmethod
     def read(cls, checkpoint: Checkpoint, vocabulary_size: int, device: torch.device) -> Self:
@@ -61,6 +63,13 @@ class Rules:
             length_penalty=given.get("length_penalty", 1.0),
             early_stopping=given.get("early_stopping", False),
         )
+
+    def for_search(self, search: Search) -> Self:
+        if not search.said_once:
+            return self
+        once = torch.zeros_like(self.banned)
+        once[list(search.said_once)] = True
+        return replace(self, said_once=once)
 
     @property
     def depend_on_history(self) -> bool:

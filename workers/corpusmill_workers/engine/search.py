@@ -14,6 +14,7 @@ from corpusmill_workers.engine.state import State
 from corpusmill_workers.engine.transformer import Transformer
 
 NUCLEUS_LIMIT = 1024  # Top-p without top-k looks at this many tokens, rather than sort them all.
+REMEMBERED = 64  # The latest tokens, among which a repeat is noticed.
 IMPOSSIBLE = -1e9
 
 
@@ -57,12 +58,23 @@ def _candidates(
             state.position.repeat_interleave(search.beam),
         )
     if search.temperature:
-        chosen = sample(scores, search, (draw(state.position, state.key) + 0.5) / RANGE)
-        return scores.gather(1, chosen), chosen if shortlist is None else shortlist.gather(
-            1, chosen
-        )
+        allowed = scores
+        if rules.said_once is not None:
+            scores, shortlist = scores.topk(count) if shortlist is None else (scores, shortlist)
+            repeats = rules.said_once[shortlist] & _were_said(shortlist, state)
+            allowed = scores.masked_fill(repeats, IMPOSSIBLE)
+        chosen = sample(allowed, search, (draw(state.position, state.key) + 0.5) / RANGE)
+        tokens = chosen if shortlist is None else shortlist.gather(1, chosen)
+        return scores.gather(1, chosen), tokens
     values, tokens = scores.topk(count)
     return values, tokens
+
+
+def _were_said(tokens: Tensor, state: State) -> Tensor:
+    places = state.position[:, None] - torch.arange(REMEMBERED, device=tokens.device)
+    said = state.history[:, 0].gather(1, places.clamp(min=0))
+    said.masked_fill_(places <= state.origin[:, None], -1)  # The prompt does not count.
+    return (tokens.int()[:, :, None] == said[:, None]).any(-1)
 
 
 def sample(scores: Tensor, search: Search, uniform: Tensor) -> Tensor:

@@ -21,10 +21,13 @@ class Search:
     top_k: int = 0
     top_p: float = 1.0
     max_new_tokens: int | None = None
+    said_once: frozenset[int] = frozenset()  # Tokens that top-k sampling does not draw again.
 
     def __post_init__(self) -> None:
         if self.beam > 1 and self.temperature > 0:
             raise ValueError("Beam search and sampling cannot be combined.")
+        if self.said_once and not (self.temperature and self.top_k):
+            raise ValueError("Only top-k sampling avoids repeats.")
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """The generator's sentences for the discriminator, and from the first round its verdicts."""
 
-from corpusmill_workers.domain.specs import TEMPERATURE
 from corpusmill_workers.domain.stages.training_task import TrainingTask
 from corpusmill_workers.domain.writer import Writer
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.loading import load_classifier
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.results import made_folder
+
+# Against cooler samples, the discriminator would learn that whatever is unlikely is real.
+TEMPERATURE = 1.0
 
 
 def fakes(task: Task) -> Result:

@@ -1,0 +1,59 @@
+"""Faults of a generated sentence for which a translator in the field would throw it out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import simplemma
+
+from corpusmill_workers.domain.matching import Span
+from corpusmill_workers.domain.words import base_form_finder, split_words, stop_words
+from corpusmill_workers.languages import is_unspaced, primary
+
+ABBREVIATION = re.compile(r"\(([A-Z][a-z\d-]*[A-Z][A-Za-z\d-]{0,6})\)")
+# Words in brackets claim to mean the same as those before, and from a small GPT they seldom do.
+GLOSS = re.compile(r"\([^()\d]*[a-z]{3}[^()\d]*\)")
+SPARE_WORDS = 3  # An abbreviation may skip this many of the words that it stands for.
+
+
+class Proofreader:
+    def __init__(self, known: Iterable[str], language: str) -> None:
+        """`known` is the kit's sentences and terms."""
+        self._language, self._is_spaced = primary(language), not is_unspaced(language)
+        self._base_form, self._stops = base_form_finder(language), stop_words(language)
+        self._known = {self._base_form(word) for text in known for word in split_words(text)}
+
+    def fault_in(self, text: str, spans: Sequence[Span]) -> str | None:
+        """`spans` are those of its terms."""
+        if len({span.term for span in spans}) < len(spans):
+            return "repetition"  # As in "Asthma is a kind of asthma".
+        if not self._is_spaced:
+            return None
+        words = split_words(text)
+        keys = [self._base_form(w) for w in words if w.isalpha() and w.lower() not in self._stops]
+        if any(a == b for a, b in pairwise(keys)) or max(Counter(keys).values(), default=0) > 2:
+            return "repetition"
+        if any(map(self._is_invented, words)):
+            return "invented_word"
+        for aside in GLOSS.finditer(text):
+            if not any(span.start < aside.end() and span.end > aside.start() for span in spans):
+                return "gloss"
+        if not all(_abbreviates(m[1], text[: m.start()]) for m in ABBREVIATION.finditer(text)):
+            return "wrong_abbreviation"
+        return None
+
+    def _is_invented(self, word: str) -> bool:
+        if not word.isalpha() or self._base_form(word) in self._known:
+            return False
+        try:
+            return not simplemma.is_known(word, self._language)
+        except ValueError:  # With no dictionary, the kit's few words cannot tell.
+            return False
+
+
+def _abbreviates(short: str, before: str) -> bool:
+    """Its letters come in order in the words before it, and the first of them starts a word."""
+    letters = re.findall("[a-z]", short.removesuffix("s").lower())
+    words = " ".join(re.split(r"[\s-]+", before.lower().strip())[-len(letters) - SPARE_WORDS :])
+    return re.search(r"\b" + ".*?".join(letters), words) is not None
