@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 import corpusmill
-from corpusmill_workers.errors import InputError, OutputError, UsageError
+from corpusmill.translation.export import TranslationExporter
+from corpusmill_workers.errors import IncompleteJobError, InputError, OutputError, UsageError
 from corpusmill_workers.translate.language_check import LanguageCheck
+from support.models import T5_SMALL
 
 STORE = Path(__file__).parents[1] / "stores/format-1"
 
@@ -89,6 +91,25 @@ def test_pipes_give_what_their_files_give(job, real, cli, tmp_path):
     assert list(job.rows(exclude=piped(test), mix=tuple(map(piped, real)))) == expected
     twice = cli("export", job.id, "-o", "out.tsv", "--exclude", "-", "--mix", "-", real[1], text="")
     assert (twice.returncode, "standard input has been read already" in twice.stderr) == (2, True)
+
+
+def test_chunks_are_exported_as_they_finish_and_a_failure_leaves_no_file(tmp_path, monkeypatch):
+    def sort_chunk(*arguments):
+        done.append(corpusmill.jobs()[0].chunks_done)
+        if len(done) == 2:
+            corpusmill.open_job(corpusmill.jobs()[0].job).cancel()
+        return unwatched(*arguments)
+
+    done, unwatched = [], TranslationExporter._sort_chunk
+    monkeypatch.setattr(TranslationExporter, "_sort_chunk", sort_chunk)
+    lines, output = [f"Room {number} is free." for number in range(12)], tmp_path / "out/a.tsv"
+    settings = {"from_language": "en", "to_language": "de", "variants": 1, "chunk_size": 1}
+    with pytest.raises(IncompleteJobError, match="cancelled"):
+        corpusmill.translate(lines, output, model=T5_SMALL, **settings)
+    assert (done[0], list(output.parent.iterdir())) == (1, [])
+    job = corpusmill.translate(lines, output, model=T5_SMALL, **settings)
+    job.export(tmp_path / "after.tsv")
+    assert output.read_bytes() == (tmp_path / "after.tsv").read_bytes() != b""
 
 
 def test_an_export_option_is_not_silently_dropped_when_nothing_is_written():

@@ -86,13 +86,15 @@ class ChunkWorker:
         ahead, self._ahead = self._ahead, None
         if (lease := ahead.lease if ahead else self._claim(queue)) is None:
             return "no chunk was ready"
-        on_claim(lease.chunk)
         if self._can_overlap(lease):
             with suppress(BrokerError):
                 if second := self._claim(queue, second=True):
-                    answer = self._threads.submit(self._run, second)
+                    answer = self._threads.submit(self._run, second, None)
                     self._ahead = Ahead(second, answer, time.monotonic())
-        return ahead.answer.result() if ahead else self._run(lease)
+        if not ahead:
+            return self._run(lease, on_claim)
+        on_claim(lease.chunk)
+        return ahead.answer.result()
 
     def finish(self) -> None:
         """Waits for a chunk that was started ahead."""
@@ -110,12 +112,14 @@ class ChunkWorker:
             self._leases[lease.token] = lease
         return lease
 
-    def _run(self, lease: Lease) -> str:
+    def _run(self, lease: Lease, on_claim: Callable[[str], None] | None) -> str:
         job, began = None, round(time.time(), 3)
         try:
             if active_mark(self.store, lease.job) != lease.past["mark"]:
                 self.ledger.withdraw(lease.job, lease.past["mark"])
                 return "its job was withdrawn"
+            if on_claim:
+                on_claim(lease.chunk)
             job = StoredJob(self.store, lease.job)
             summary = execute(job, lease.place, self.runtime, LedgerProbes(self.ledger, lease))
         except Exception as error:
