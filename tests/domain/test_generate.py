@@ -30,6 +30,17 @@ def test_exactly_so_many_new_pairs_are_kept_and_each_honours_its_terms(generated
     assert generated.summary.measures["kept"] == COUNT
 
 
+def test_reports_show_scores_terms_and_training_curves(generated, kit, toy, tmp_path):
+    for job, headings in [
+        (generated, ["Pair score of each", "Term coverage", "The default filters"]),
+        (kit.job, ["Training: generator-0", "Training: pair-classifier", "Results"]),
+        (toy.translator_job, ["Training: "]),
+    ]:
+        job.report(tmp_path / "page.html")
+        page = (tmp_path / "page.html").read_text()
+        assert [heading for heading in headings if f"<h2>{heading}" not in page] == []
+
+
 def test_export_moves_the_thresholds_and_the_sides(generated, tmp_path):
     rows = list(generated.rows())
     high = sorted(row["pair_score"] for row in rows)[-30]

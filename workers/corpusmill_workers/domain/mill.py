@@ -20,6 +20,7 @@ from corpusmill_workers.engine.settings import Precision, Search
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.translate.filters import Original
 from corpusmill_workers.translate.language_check import LanguageCheck
+from corpusmill_workers.translate.spec import Direction
 from corpusmill_workers.translate.translator import Translator
 
 
@@ -44,12 +45,13 @@ class Mill:
     def __init__(
         self,
         kit: KitSettings,
+        direction: Direction,
         folder: Callable[[str], Path],
         runtime: Runtime,
         precision: Precision,
     ) -> None:
         """`folder` finds each of the kit's models by name, and its other files by "material"."""
-        self.kit, self._languages = kit, (kit.from_language, kit.to_language)
+        self._direction, self._languages = direction, (kit.from_language, kit.to_language)
         terms, sentences = read_material(folder("material"))
         self.glossary = Glossary(terms, self._languages)
         self.prompter = Prompter(sentences, terms, kit.trees)
@@ -105,13 +107,13 @@ class Mill:
 
     def _translate(self, candidates: Sequence[Candidate], texts: list[str], beam: int) -> None:
         search = Search(beam=beam)
-        rows = self.translator.translate(texts, self._languages, self.kit.direction, search)
+        rows = self.translator.translate(texts, self._languages, self._direction, search)
         for each, (first, *_) in zip(candidates, rows, strict=True):
             each.translation = first.text
             each.reason = first.flaw or self._fault(each, first.text)
 
     def _fault(self, candidate: Candidate, translation: str) -> str | None:
-        if fault := Original(candidate.text).fault_in(translation):
+        if fault := Original(candidate.text, self._languages).fault_in(translation):
             return "untranslated" if fault == "copy" else fault
         if self._language.is_wrong(translation):
             return "wrong_language"
