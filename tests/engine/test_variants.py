@@ -46,7 +46,9 @@ def test_each_scope_masks_what_it_says(random_model):
 
 @pytest.mark.skipif(not HAS_INT8, reason="int8 needs AVX2")
 @pytest.mark.parametrize(
-    "search", [Search(), Search(beam=3), Search(temperature=1, top_p=0.9)], ids=str
+    "search",
+    [Search(), Search(beam=3), Search(temperature=1, top_p=0.9), Search(2, penalty=1)],
+    ids=str,
 )
 def test_int8_output_depends_on_neither_threads_nor_batches(random_model, sources, search):
     checkpoint = random_model("t5")[0]

@@ -1,7 +1,7 @@
 """The one decode loop. Finished sentences leave it; their cache entries never move."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from corpusmill_workers.engine import passes
 from corpusmill_workers.engine.backend import Span, Step
+from corpusmill_workers.engine.echoes import Echoes, Said
 from corpusmill_workers.engine.packing import CacheBuffer, Packed, offsets
 from corpusmill_workers.engine.randomness import draw
 from corpusmill_workers.engine.rules import Rules
@@ -25,6 +26,15 @@ class Batch:
     prompts: Sequence[Sequence[int]]
     limits: Sequence[int]  # The last position that may hold a token.
     source: Context | None
+    search: Search
+    said: Said = ()
+
+
+def lane_search(search: Search) -> Search:
+    """A lane serves every temperature and penalty, which it takes from each batch."""
+    return replace(
+        search, temperature=float(search.temperature > 0), penalty=float(search.penalty > 0)
+    )
 
 
 class Lane:
@@ -32,7 +42,8 @@ class Lane:
 
     def __init__(self, model: Transformer, rules: Rules, search: Search) -> None:
         self.backend = backend = model.decoder.backend
-        self.rules, self.search = rules.for_search(search), search
+        self.rules, self.search = rules.for_search(search), lane_search(search)
+        self.echoes = Echoes(backend.device)
         self.cache = CacheBuffer(backend, len(model.decoder.layers), model.decoder.cache_width)
         sentences = backend.padded(max(1, backend.max_rows // search.beam))
         self.state = State.allocate(sentences, search.beam, model.max_length + 1, backend.device)
@@ -43,7 +54,8 @@ class Lane:
         self._begin(model, batch, key)
         source_cache = batch.source.cache if batch.source else None
         # A captured step is tied to the addresses that it read.
-        caches = [each for each in (self.cache.tensor, source_cache) if each is not None]
+        read = self.cache.tensor, source_cache, self.echoes.table
+        caches = [each for each in read if each is not None]
         addresses = (id(model), *((each.data_ptr(), each.shape) for each in caches))
         if addresses != self._captured_with:
             self._steps, self._captured_with = {}, addresses
@@ -64,6 +76,10 @@ class Lane:
         prompts = Packed(batch.prompts, device)
         state.index.copy_(torch.arange(len(batch.prompts)))
         state.key.copy_(draw(torch.tensor(batch.numbers), key))
+        state.temperature.fill_(batch.search.temperature or 1)
+        state.penalty.fill_(batch.search.penalty)
+        if batch.search.penalty:
+            self.echoes.remember(batch.said)
         state.limit.copy_(torch.tensor(batch.limits))
         state.position.copy_(prompts.lengths - 1)
         # The first `beam` slots take the writes of sentences that are done.
@@ -90,7 +106,9 @@ class Lane:
             self._steps[sentences]()
         else:
             state, cache = self.state[:sentences], self.cache.tensor
-            work = partial(step, model, self.rules, self.search, state, cache, source_cache)
+            work = partial(
+                step, model, self.rules, self.search, state, self.echoes, cache, source_cache
+            )
             work()
             self._steps[sentences] = self.backend.capture(work, self._steps.values())
 
@@ -115,8 +133,10 @@ class Lane:
         if overflowed.any() or not scores.isfinite().all():
             raise NonFiniteScoreError
         order = index.argsort()
-        tokens = history[order, : max(batch.limits) + 1].cpu().numpy()
-        rows = zip(tokens, ends[order].tolist(), scores[order].tolist(), strict=True)
+        history, ends, scores = history[order, : max(batch.limits) + 1], ends[order], scores[order]
+        if batch.search.penalty:
+            scores += batch.search.penalty * self._repeats(batch, history, ends)
+        rows = zip(history.cpu().numpy(), ends.tolist(), scores.tolist(), strict=True)
         outputs = []
         for (row, end, score), prompt, limit in zip(rows, batch.prompts, batch.limits, strict=True):
             ended = bool(row[end] == self.rules.end)
@@ -124,12 +144,22 @@ class Lane:
             outputs.append(Output(row[len(prompt) : end + (not ended)].tolist(), score, cut_off))
         return outputs
 
+    def _repeats(self, batch: Batch, history: Tensor, ends: Tensor) -> Tensor:
+        """What each output was charged for, which is no part of its probability."""
+        rows, places = (torch.arange(size, device=ends.device) for size in history.shape)
+        tokens = history[:, 1:]
+        counts = self.echoes.count(rows, history, places[:-1].expand_as(tokens), tokens)
+        first = ends.new_tensor(list(map(len, batch.prompts)))
+        last = ends.minimum(ends.new_tensor(batch.limits) - int(self.rules.force_end))
+        return (counts * (places[1:] >= first[:, None]) * (places[1:] <= last[:, None])).sum(1)
+
 
 def step(
     model: Transformer,
     rules: Rules,
     search: Search,
     state: State,
+    echoes: Echoes,
     cache: Tensor,
     source_cache: Tensor | None,
 ) -> None:
@@ -153,4 +183,4 @@ def step(
         source = Context(source_cache, span)
     hidden = model.decoder(state.token.view(-1), position, slot, own, source)
     state.overflowed |= ~(hidden.view(len(done), -1).sum(1, dtype=torch.float32).isfinite() | done)
-    choose(model, rules, search, state, hidden * model.head_scale)
+    choose(model, rules, search, state, echoes, hidden * model.head_scale)

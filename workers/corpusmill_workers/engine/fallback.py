@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from transformers import AutoModelForSeq2SeqLM
+from torch import Tensor
+from transformers import AutoModelForSeq2SeqLM, LogitsProcessorList
 
 from corpusmill_workers.engine.backend import Backend
 from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.echoes import CANDIDATES, Echoes, Said
 from corpusmill_workers.engine.memory import shrink_on_exhaustion
 from corpusmill_workers.engine.randomness import derive_key
 from corpusmill_workers.engine.settings import Output, Scope, Search, Variant, output_limit
@@ -33,6 +35,7 @@ class TransformersEngine:
         self.max_length = min(512, checkpoint.config.get("max_position_embeddings", 512))
         self.weights = _weights(self.model)
         self._originals: dict[str, Weight] = {}
+        self._ends = torch.tensor(self.model.generation_config.eos_token_id).view(-1).tolist()
 
     def generate(
         self,
@@ -47,26 +50,33 @@ class TransformersEngine:
             if weight.name not in self._originals:
                 original = Weight(weight.name, weight.scope, weight.values.clone())
                 self._originals[weight.name] = original
-        outputs = []
+        outputs: list[list[Output]] = []
         try:
             for variant in variants:
                 for weight in masked:
                     weight.become(self._originals[weight.name], variant)
                 with torch.random.fork_rng():
                     torch.manual_seed(derive_key(variant.seed, "sampling"))
-                    outputs.append(self._translate(inputs, search, prompt or self.prompt))
+                    outputs.append(self._translate(inputs, search, prompt or self.prompt, outputs))
         finally:
             for weight in masked:
                 weight.values.copy_(self._originals[weight.name].values)
         return outputs
 
     def _translate(
-        self, inputs: Sequence[Sequence[int]], search: Search, prompt: Sequence[int]
+        self,
+        inputs: Sequence[Sequence[int]],
+        search: Search,
+        prompt: Sequence[int],
+        earlier: list[list[Output]],
     ) -> list[Output]:
         outputs: dict[int, Output] = {}
 
         def run(rows: Sequence[int]) -> None:
-            results = self._batch([inputs[row] for row in rows], search, prompt)
+            said = [
+                [[*prompt, *each[row].tokens, self._ends[0]] for each in earlier] for row in rows
+            ]
+            results = self._batch([inputs[row] for row in rows], search, prompt, said)
             outputs.update(zip(rows, results, strict=True))
 
         order = sorted(range(len(inputs)), key=lambda row: len(inputs[row]))
@@ -76,7 +86,7 @@ class TransformersEngine:
         return [outputs[row] for row in range(len(inputs))]
 
     def _batch(
-        self, sources: list[Sequence[int]], search: Search, prompt: Sequence[int]
+        self, sources: list[Sequence[int]], search: Search, prompt: Sequence[int], said: Said
     ) -> list[Output]:
         device, longest = self.backend.device, max(map(len, sources))
         ids = torch.tensor([[*each, *[0] * (longest - len(each))] for each in sources])
@@ -93,6 +103,7 @@ class TransformersEngine:
             do_sample=search.temperature > 0,
             return_dict_in_generate=True,
             output_logits=True,
+            logits_processor=_penalties(search, said, device),
             **(sampling if search.temperature else {}),
         )
         scores = self.model.compute_transition_scores(
@@ -100,15 +111,31 @@ class TransformersEngine:
         )
         if scores.isnan().any():
             raise NonFiniteScoreError
-        ends = torch.tensor(self.model.generation_config.eos_token_id).view(-1).tolist()
         outputs = []
         for row, row_scores in zip(
             result.sequences[:, len(prompt) :].tolist(), scores, strict=True
         ):
-            length = next((at for at, token in enumerate(row) if token in ends), len(row))
+            length = next((at for at, token in enumerate(row) if token in self._ends), len(row))
             total = float(row_scores[: length + 1].sum())
             outputs.append(Output(row[:length], total, cut_off=length + 1 >= limit))
         return outputs
+
+
+def _penalties(search: Search, said: Said, device: torch.device) -> LogitsProcessorList:
+    if not search.penalty:
+        return LogitsProcessorList()
+    echoes = Echoes(device)
+    echoes.remember(said)
+    sentence = torch.arange(len(said), device=device).repeat_interleave(search.beam)
+    count = search.top_k if search.temperature else max(CANDIDATES, 2 * search.beam)
+
+    def penalise(history: Tensor, scores: Tensor) -> Tensor:
+        values, tokens = scores.topk(min(count or scores.shape[1], scores.shape[1]))
+        position = history.new_full((len(history), 1), history.shape[1] - 1)
+        values -= search.penalty * echoes.count(sentence, history, position, tokens)
+        return torch.full_like(scores, -torch.inf).scatter_(1, tokens, values)
+
+    return LogitsProcessorList([penalise])
 
 
 def _weights(model: Any) -> list[Weight]:

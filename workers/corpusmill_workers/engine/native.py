@@ -8,7 +8,7 @@ import torch
 from corpusmill_workers.engine import drafting, passes
 from corpusmill_workers.engine.backend import Backend, Span
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.decoding import Batch, Lane
+from corpusmill_workers.engine.decoding import Batch, Lane, lane_search
 from corpusmill_workers.engine.families import load_transformer
 from corpusmill_workers.engine.memory import shrink_on_exhaustion
 from corpusmill_workers.engine.packing import CacheBuffer, Packed
@@ -50,17 +50,18 @@ class Engine:
             )
             for ids in inputs
         ]
-        whole = Batch(range(len(inputs)), prompts, limits, None)
+        whole = Batch(range(len(inputs)), prompts, limits, None, search)
         outputs: list[dict[int, Output]] = [{} for _ in variants]
 
         def run(rows: Sequence[int]) -> None:
-            decoded = self._decode(inputs, whole, rows, search, variants, scope)
+            decoded = self._decode(inputs, whole, rows, variants, scope)
             for variant, shard, results in decoded:
                 outputs[variant].update(zip(shard, results, strict=True))
 
         slots = [limit * search.beam + len(ids) for ids, limit in zip(inputs, limits, strict=True)]
         # Variants are spread over the lanes first; lanes that are left share out the rows.
-        shards = self.backend.lanes // len(variants) if self.backend.batch_invariant else 1
+        at_once = 1 if search.penalty else len(variants)
+        shards = self.backend.lanes // at_once if self.backend.batch_invariant else 1
         for rows in self._batches(slots, self.backend.max_rows // search.beam, max(1, shards)):
             shrink_on_exhaustion(run, rows, self._drop_buffers)
         return [[each[row] for row in whole.numbers] for each in outputs]
@@ -180,15 +181,16 @@ class Engine:
         inputs: Sequence[Tokens],
         whole: Batch,
         rows: Sequence[int],
-        search: Search,
         variants: Sequence[Variant],
         scope: Scope,
     ) -> Iterator[tuple[int, Sequence[int], list[Output]]]:
         lanes, sources = self.backend.lanes, [inputs[row] for row in rows]
         shares_encoder = scope == "decoder" or not any(each.drop_rate for each in variants)
         shared = self._encode(self.model, sources, 0) if shares_encoder else None
-        for first in range(0, len(variants), lanes):
-            wave = list(enumerate(variants[first : first + lanes]))
+        at_once = 1 if whole.search.penalty else lanes
+        said: dict[int, list[Tokens]] = {row: [] for row in rows}
+        for first in range(0, len(variants), at_once):
+            wave = list(enumerate(variants[first : first + at_once]))
             models = self.backend.map(self._masked, [(scope, *each) for each in wave])
             labels, work = [], []
             for (place, variant), model in zip(wave, models, strict=True):
@@ -199,11 +201,16 @@ class Engine:
                         [whole.prompts[row] for row in rows[part]],
                         [whole.limits[row] for row in rows[part]],
                         source and passes.select(source, part),
+                        whole.search,
+                        [said[row] for row in rows[part]],
                     )
                     labels.append((first + place, rows[part]))
-                    work.append((search, model, batch, derive_key(variant.seed, "sampling")))
+                    work.append((model, batch, derive_key(variant.seed, "sampling")))
             for label, outputs in zip(labels, self.backend.map(self._in_lane, work), strict=True):
                 yield *label, outputs
+                if whole.search.penalty:
+                    for row, output in zip(label[1], outputs, strict=True):
+                        said[row].append([*whole.prompts[row], *output.tokens, self.rules.end])
 
     def _masked(self, scope: Scope, place: int, variant: Variant) -> Transformer:
         if not variant.drop_rate:
@@ -222,12 +229,12 @@ class Engine:
         backend.map(passes.encode, [(model, packed, block, cache) for block in blocks])
         return Context(cache, Span(packed.starts, packed.lengths))
 
-    def _in_lane(self, search: Search, model: Transformer, batch: Batch, key: int) -> list[Output]:
+    def _in_lane(self, model: Transformer, batch: Batch, key: int) -> list[Output]:
         lane = self._idle_lanes.get()
         try:
-            if lane is None or lane.search != search:
+            if lane is None or lane.search != lane_search(batch.search):
                 lane = None  # Free its buffers before the new lane makes its own.
-                lane = Lane(model, self.rules, search)
+                lane = Lane(model, self.rules, batch.search)
             return lane.decode(model, batch, key)
         finally:
             self._idle_lanes.put(lane)

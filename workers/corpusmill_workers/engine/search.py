@@ -7,6 +7,7 @@ A sentence that is done may take further steps; its result must not change.
 import torch
 from torch import Tensor
 
+from corpusmill_workers.engine.echoes import CANDIDATES, Echoes
 from corpusmill_workers.engine.randomness import RANGE, draw
 from corpusmill_workers.engine.rules import Rules
 from corpusmill_workers.engine.settings import MAX_BEAM, Search
@@ -18,9 +19,11 @@ REMEMBERED = 64  # The latest tokens, among which a repeat is noticed.
 IMPOSSIBLE = -1e9
 
 
-def choose(model: Transformer, rules: Rules, search: Search, state: State, hidden: Tensor) -> None:
+def choose(
+    model: Transformer, rules: Rules, search: Search, state: State, echoes: Echoes, hidden: Tensor
+) -> None:
     """Extend each hypothesis by a token, given its last hidden state."""
-    scores, tokens = _candidates(model, rules, search, state, hidden)
+    scores, tokens = _candidates(model, rules, search, state, echoes, hidden)
     at_limit = state.position + 1 >= state.limit
     if rules.force_end:
         forced = at_limit.repeat_interleave(search.beam)
@@ -39,33 +42,47 @@ def choose(model: Transformer, rules: Rules, search: Search, state: State, hidde
 
 
 def _candidates(
-    model: Transformer, rules: Rules, search: Search, state: State, hidden: Tensor
+    model: Transformer, rules: Rules, search: Search, state: State, echoes: Echoes, hidden: Tensor
 ) -> tuple[Tensor, Tensor]:
     # Twice the beam, so that a full beam is left if the best ones all end here.
     count = 2 * search.beam if search.beam > 1 else 1
-    if search.temperature:
-        count = min(search.top_k, model.vocabulary_size)
-    shortlist = None
-    if 0 < count <= 2 * MAX_BEAM and not rules.depend_on_history:
-        backend = model.decoder.backend
-        scores, shortlist = backend.best(model.head, hidden, count, rules.banned, rules.renormalise)
-        if not search.temperature:
-            return scores, shortlist
-    else:
-        scores = rules.forbid(
-            model.head(hidden).float().log_softmax(-1),
-            state.history.flatten(0, 1),
-            state.position.repeat_interleave(search.beam),
+    weighed = (
+        search.top_k if search.temperature else max(count, CANDIDATES if search.penalty else 1)
+    )
+    scores, tokens = _likeliest(model, rules, state, hidden, min(weighed, model.vocabulary_size))
+    if search.penalty:
+        rows = state.index, state.position[:, None], state.penalty[:, None]
+        sentence, position, penalty = (each.repeat_interleave(search.beam, 0) for each in rows)
+        scores = scores - penalty * echoes.count(
+            sentence, state.history.flatten(0, 1), position, tokens
         )
     if search.temperature:
-        allowed = scores
+        uniform = (draw(state.position, state.key) + 0.5) / RANGE
+        allowed = scores / state.temperature[:, None]  # The lane's own is 1.
         if rules.said_once is not None:
-            scores, shortlist = scores.topk(count) if shortlist is None else (scores, shortlist)
-            repeats = rules.said_once[shortlist] & _were_said(shortlist, state)
-            allowed = scores.masked_fill(repeats, IMPOSSIBLE)
-        chosen = sample(allowed, search, (draw(state.position, state.key) + 0.5) / RANGE)
-        tokens = chosen if shortlist is None else shortlist.gather(1, chosen)
-        return scores.gather(1, chosen), tokens
+            allowed.masked_fill_(rules.said_once[tokens] & _were_said(tokens, state), IMPOSSIBLE)
+        chosen = sample(allowed, search, uniform)
+    elif search.penalty:
+        chosen = scores.topk(count).indices
+    else:
+        return scores, tokens
+    return scores.gather(1, chosen), tokens.gather(1, chosen)
+
+
+def _likeliest(
+    model: Transformer, rules: Rules, state: State, hidden: Tensor, count: int
+) -> tuple[Tensor, Tensor]:
+    """Log-probabilities and their tokens. A count of 0 gives the whole vocabulary, unsorted."""
+    if 0 < count <= 2 * MAX_BEAM and not rules.depend_on_history:
+        backend = model.decoder.backend
+        return backend.best(model.head, hidden, count, rules.banned, rules.renormalise)
+    scores = rules.forbid(
+        model.head(hidden).float().log_softmax(-1),
+        state.history.flatten(0, 1),
+        state.position.repeat_interleave(state.score.shape[1]),
+    )
+    if not count:
+        return scores, torch.arange(scores.shape[1], device=scores.device).expand_as(scores)
     values, tokens = scores.topk(count)
     return values, tokens
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
+Method = Literal["dropout", "sample", "prune"]  # Of making variants.
 
 # Narrowest first; each scope masks all that the ones before it mask.
 Scope = Literal["decoder", "layers", "all"]
@@ -14,7 +15,11 @@ MAX_BEAM = 32
 
 @dataclass(frozen=True)
 class Search:
-    """Greedy by default; beam search if `beam` > 1; sampling if `temperature` > 0."""
+    """Greedy by default; beam search if `beam` > 1; sampling if `temperature` > 0.
+
+    With a `penalty`, variants decode in turn. A token loses that many nats for each earlier
+    variant that has the n-grams which it would end.
+    """
 
     beam: int = 1
     temperature: float = 0.0
@@ -22,6 +27,7 @@ class Search:
     top_p: float = 1.0
     max_new_tokens: int | None = None
     said_once: frozenset[int] = frozenset()  # Tokens that top-k sampling does not draw again.
+    penalty: float = 0.0
 
     def __post_init__(self) -> None:
         if self.beam > 1 and self.temperature > 0:
@@ -39,6 +45,13 @@ class Variant:
 
     drop_rate: float = 0.0
     seed: int = 0
+    spared: float = 0.0  # The share of each matrix, largest first, that is never zeroed.
+    rescale: bool = False  # Weights that escape by chance grow, so that the mean is the base's.
+
+    @property
+    def kept(self) -> float:
+        """What those weights are divided by."""
+        return 1 - self.drop_rate if self.rescale else 1.0
 
 
 class Output(NamedTuple):

@@ -13,6 +13,8 @@ class State:
 
     index: Tensor  # Among the batch's inputs.
     key: Tensor  # For its random draws.
+    temperature: Tensor  # These two are steered, so a captured step must not hold their values.
+    penalty: Tensor
     start: Tensor  # Its first slot in the self-attention cache.
     source_start: Tensor
     source_length: Tensor
@@ -39,6 +41,8 @@ class State:
         return cls(
             index=zeros(),
             key=zeros(),
+            temperature=zeros(dtype=torch.float32) + 1,
+            penalty=zeros(dtype=torch.float32),
             start=zeros(),
             source_start=zeros(),
             source_length=zeros(),

@@ -10,7 +10,7 @@ from corpusmill_workers.engine.cpu import matmul
 from corpusmill_workers.engine.cpu.buffers import allocate
 from corpusmill_workers.engine.cpu.compiling import LOWEST, Array
 from corpusmill_workers.engine.cpu.intrinsics import GROUP, PANEL
-from corpusmill_workers.engine.settings import Scope
+from corpusmill_workers.engine.settings import Scope, Variant
 from corpusmill_workers.engine.weights import Linear, Weight
 
 RUNNERS_UP = 2
@@ -38,6 +38,10 @@ class Int8Linear(Linear):
     def add_to(self, residual: Tensor, x: Tensor) -> None:
         matmul.multiply(*self._operands(x), self._bias(), matmul.ADD, residual.numpy())
 
+    def become(self, base: Self, variant: Variant) -> None:
+        super().become(base, variant)
+        matmul.sum_outputs(self.values.numpy(), self.totals)
+
     def _operands(self, x: Tensor) -> tuple[Array, ...]:
         return x.numpy(), self.balance, self.values.numpy(), self.totals, self.scales
 
@@ -46,7 +50,20 @@ class Int8Linear(Linear):
 
     def _mask(self, base: Self, key: int, threshold: int) -> None:
         matmul.mask(base.values.numpy(), self.depth, key, threshold, self.values.numpy())
-        matmul.sum_outputs(self.values.numpy(), self.totals)
+
+    def _sizes(self) -> Tensor:
+        panels, groups, _ = self.values.shape
+        balance = np.pad(self.balance, (0, groups * GROUP - self.depth))
+        sizes = self.values.view(panels, groups, PANEL, GROUP).float().abs_()
+        sizes *= torch.from_numpy(self.scales).view(panels, 1, PANEL, 1)
+        return sizes.mul_(torch.from_numpy(balance).view(groups, 1, GROUP)).view_as(self.values)
+
+    def _rescale(self, base: Self, kept: float) -> None:
+        self.scales[:] = base.scales / kept
+
+    def _restore(self, base: Self, places: Tensor, kept: float) -> None:
+        flat = (each.view(-1).numpy() for each in (base.values, places, self.values))
+        matmul.restore(*flat, np.float32(kept))
 
 
 class Int8Head(Int8Linear):

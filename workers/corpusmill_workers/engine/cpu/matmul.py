@@ -69,6 +69,14 @@ def mask(base: Array, depth: int, key: int, threshold: int, packed: Array) -> No
 
 
 @kernel
+def restore(base: Array, places: Array, packed: Array, kept: float32) -> None:
+    """Shrunk by `kept`, since the scales that they share with the others have grown."""
+    for i in range(len(base)):
+        shrunk = np.int8(np.int32(np.rint(float32(base[i]) * kept)))
+        packed[i] = shrunk if places[i] else packed[i]
+
+
+@kernel
 def sum_outputs(packed: Array, totals: Array) -> None:
     partial = np.empty(PANEL * GROUP, np.int32)
     for panel in range(packed.shape[0]):
