@@ -36,6 +36,10 @@ if TYPE_CHECKING:
     from corpusmill.terms.api import read_terms as read_terms
     from corpusmill.terms.api import select_sentences as select_sentences
     from corpusmill.translation.api import translate as translate
+    from corpusmill.translation.diversity import evaluate_diversity as evaluate_diversity
+    from corpusmill.translation.scoring import BleuScore as BleuScore
+    from corpusmill.translation.scoring import evaluate_bleu as evaluate_bleu
+    from corpusmill.translation.sweep import Sweep as Sweep
     from corpusmill.translation.training import train_translator as train_translator
     from corpusmill_workers import errors as errors
     from corpusmill_workers.errors import CorpusmillError as CorpusmillError
@@ -59,6 +63,9 @@ _MODULES = {
     "corpusmill.summary": ["Summary"],
     "corpusmill.terms.api": ["Coverage", "build_terms", "read_terms", "select_sentences"],
     "corpusmill.translation.api": ["translate"],
+    "corpusmill.translation.diversity": ["evaluate_diversity"],
+    "corpusmill.translation.scoring": ["BleuScore", "evaluate_bleu"],
+    "corpusmill.translation.sweep": ["Sweep"],
     "corpusmill.translation.training": ["train_translator"],
     "corpusmill_workers.errors": ["CorpusmillError"],
     "corpusmill_workers.jobs.status": ["JobStatus"],

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill_workers.aggregator.bleu import pairwise_bleu, tokeniser
-from corpusmill_workers.aggregator.controller import DropRateController
+from corpusmill_workers.translate.decoding import Decoding
 
 sentences = st.lists(st.sampled_from(["a", "b", "c", "d"]), max_size=9).map(" ".join)
 
@@ -30,7 +30,7 @@ def test_chinese_is_scored_by_character():
 
 def simulate(target, slope, noise, chunks=200):
     """A model whose pairwise BLEU is 70 at a drop rate of 0.04."""
-    controller, rng = DropRateController(0.04, target, 0.01, 0.1), random.Random(1)
+    controller, rng = Decoding(target_bleu=target).controller(), random.Random(1)
     states, rates, bleus = [controller.start()], [], []
     for index in range(chunks):
         rates.append(states[controller.basis(index)]["drop_rate"])
@@ -54,3 +54,14 @@ def test_a_target_out_of_reach_is_held_at_the_bound_and_said(target, bound, cure
     assert set(rates[20:]) == {bound}
     assert "out of reach" in note
     assert cure in note
+
+
+def test_a_temperature_is_steered_and_named_as_one():
+    controller = Decoding(method="sample", target_bleu=20, max_temperature=0.5).controller()
+    state = controller.start()
+    for _ in range(2):
+        state = controller.update(state, state["temperature"], 55, 2000)
+    assert controller.measures(state) == {"temperature": 0.5, "pairwise_bleu": 55}
+    [note] = controller.notes(state)
+    assert "the temperature is at its bound" in note
+    assert "--max-temperature" in note

@@ -1,5 +1,6 @@
 """`corpusmill translate`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option, Typer
@@ -7,9 +8,18 @@ from typer import Option, Typer
 import corpusmill
 from corpusmill.cli import options
 from corpusmill.cli.watching import conclude, require_output, watching
-from corpusmill_workers.engine.settings import Precision, Scope
+from corpusmill_workers.engine.settings import Method, Precision, Scope
 
 app = Typer()
+
+DEFAULT_MODEL = "[default: Helsinki-NLP/opus-mt-FROM-TO]"
+Prefix = Annotated[
+    str | None, Option(help="Text before each sentence, for a T5 that does not list its own.")
+]
+TargetBleu = Annotated[float, Option(help="Pairwise BLEU; lower is more diverse.")]
+Arithmetic = Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")]
+masking = partial(Option, rich_help_panel="--method dropout and prune")
+sampling = partial(Option, rich_help_panel="--method sample")
 
 
 @app.command()
@@ -19,20 +29,53 @@ def translate(
     to_language: Annotated[str, Option("--to", help="The language of the synthetic side.")],
     output: options.Output = None,
     model: Annotated[
-        str | None, Option(help="A Hub name or a folder. [default: Helsinki-NLP/opus-mt-FROM-TO]")
+        list[str] | None,
+        Option(help=f"A Hub name or a folder. Several share out the variants. {DEFAULT_MODEL}"),
     ] = None,
-    prefix: Annotated[
-        str | None, Option(help="Text before each sentence, for a T5 that does not list its own.")
+    prefix: Prefix = None,
+    method: Annotated[Method, Option(help="How the variants are made.")] = "dropout",
+    variants: Annotated[
+        int | None,
+        Option(help="Translations of each line. [default: 4, or one for each of several models]"),
     ] = None,
-    variants: Annotated[int, Option(help="Translations of each line.")] = 4,
-    beam: Annotated[int, Option(help="1 is greedy.")] = 1,
-    target_bleu: Annotated[float, Option(help="Pairwise BLEU; lower is more diverse.")] = 60,
-    drop_rate: Annotated[float, Option(help="The share of weights masked at first.")] = 0.04,
-    min_drop_rate: Annotated[float, Option(help="Steering stays above this.")] = 0.01,
-    max_drop_rate: Annotated[float, Option(help="Steering stays below this.")] = 0.1,
+    target_bleu: TargetBleu = 60,
     fixed_rate: Annotated[bool, Option("--fixed-rate", help="Do not steer.")] = False,
-    scope: Annotated[Scope, Option(help="Which weights are masked.")] = "decoder",
-    precision: Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")] = "auto",
+    contrast: Annotated[
+        float, Option(help="Penalise what earlier variants said, by this times the steered level.")
+    ] = 0,
+    precision: Arithmetic = "auto",
+    beam: Annotated[int, masking(help="1 is greedy.")] = 1,
+    drop_rate: Annotated[
+        float | None,
+        masking(help="The share of weights masked at first. [default: 0.04; prune: 0.25]"),
+    ] = None,
+    min_drop_rate: Annotated[
+        float | None, masking(help="Steering stays above this. [default: 0.01; prune: 0.05]")
+    ] = None,
+    max_drop_rate: Annotated[
+        float | None, masking(help="Steering stays below this. [default: 0.1; prune: 0.4]")
+    ] = None,
+    scope: Annotated[
+        Scope | None, masking(help="Which weights are masked. [default: decoder]")
+    ] = None,
+    spare: Annotated[
+        float | None,
+        masking(help="The share of weights, largest first, that dropout leaves alone."),
+    ] = None,
+    rescale: Annotated[
+        bool | None, masking("--rescale", help="Grow the weights that are left, to keep the mean.")
+    ] = None,
+    temperature: Annotated[float | None, sampling(help="At first. [default: 0.4]")] = None,
+    min_temperature: Annotated[
+        float | None, sampling(help="Steering stays above this. [default: 0.05]")
+    ] = None,
+    max_temperature: Annotated[
+        float | None, sampling(help="Steering stays below this. [default: 1.2]")
+    ] = None,
+    top_k: Annotated[int | None, sampling(help="Draw from this many likeliest tokens.")] = None,
+    top_p: Annotated[
+        float | None, sampling(help="Draw from the likeliest tokens that hold this probability.")
+    ] = None,
     keep_all: options.KeepAll = False,
     tag: options.Tag = None,
     exclude: options.Exclude = None,

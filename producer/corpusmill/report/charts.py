@@ -15,7 +15,7 @@ BINS = 30
 
 
 def steering(lines: Sequence[int], values: Sequence[float], name: str, target: float | None) -> str:
-    axes = _axes("lines done", name)
+    axes = new_axes("lines done", name)
     axes.plot(lines, values, ".-", color=COLOUR)
     if target is not None:
         _mark(axes, axes.axhline, target, "target")
@@ -24,7 +24,7 @@ def steering(lines: Sequence[int], values: Sequence[float], name: str, target: f
 
 def training_curve(losses: Sequence[float], steps: int) -> str:
     """A long fit is shown as the means of runs of steps."""
-    axes = _axes("step", "loss")
+    axes = new_axes("step", "loss")
     axes.locator_params("x", integer=True)
     points = np.column_stack([np.linspace(1, steps, len(losses)), losses])
     means = [run.mean(0) for run in np.array_split(points, min(len(losses), MOST_POINTS))]
@@ -33,7 +33,7 @@ def training_curve(losses: Sequence[float], steps: int) -> str:
 
 
 def histogram(scores: Sequence[float]) -> str:
-    axes = _axes("", "count")
+    axes = new_axes("", "count")
     distinct, counts = np.unique(scores, return_counts=True)
     if len(distinct) <= BINS and all(distinct % 1 == 0):
         axes.bar(distinct, counts, color=COLOUR)
@@ -44,7 +44,7 @@ def histogram(scores: Sequence[float]) -> str:
     return _image(axes)
 
 
-def _axes(across: str, up: str) -> Any:
+def new_axes(across: str, up: str) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:

@@ -11,15 +11,14 @@ from corpusmill.sources import Source
 from corpusmill.splitting import scan
 from corpusmill.translation.options import TranslationOptions
 from corpusmill.translation.side_files import SideFiles
-from corpusmill_workers.engine.settings import Precision, Scope
-from corpusmill_workers.engine.tokenizer import load_tokenizer
+from corpusmill.translation.training import pin_translator
+from corpusmill_workers.engine.settings import Method, Precision, Scope
 from corpusmill_workers.errors import LanguageError
-from corpusmill_workers.jobs.models import pin
 from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE
 from corpusmill_workers.jobs.store import Store
-from corpusmill_workers.languages import primary, standard
-from corpusmill_workers.translate.direction import find_direction
-from corpusmill_workers.translate.spec import INPUT, Decoding, TranslateSpec
+from corpusmill_workers.languages import standard
+from corpusmill_workers.translate.decoding import Decoding
+from corpusmill_workers.translate.spec import INPUT, DirectedModel, TranslateSpec
 
 
 def translate(
@@ -28,16 +27,25 @@ def translate(
     *,
     from_language: str,
     to_language: str,
-    model: Location | None = None,
+    model: Location | Sequence[Location] | None = None,
     prefix: str | None = None,
-    variants: int = 4,
+    method: Method = "dropout",
+    variants: int | None = None,
     beam: int = 1,
-    scope: Scope = "decoder",
+    scope: Scope | None = None,
     precision: Precision = "auto",
     target_bleu: float = 60,
-    drop_rate: float = 0.04,
-    min_drop_rate: float = 0.01,
-    max_drop_rate: float = 0.1,
+    drop_rate: float | None = None,
+    min_drop_rate: float | None = None,
+    max_drop_rate: float | None = None,
+    spare: float | None = None,
+    rescale: bool | None = None,
+    temperature: float | None = None,
+    min_temperature: float | None = None,
+    max_temperature: float | None = None,
+    top_k: int | None = None,
+    top_p: float | None = None,
+    contrast: float = 0,
     fixed_rate: bool = False,
     keep_all: bool = False,
     tag: str | None = None,
@@ -60,18 +68,16 @@ def translate(
     `source` is a file, glob or URL, a list of `Path`s, or a list of strings to translate. The
     call returns when the job is done and `output`, if given, is written; with `detach`, as soon as
     the cluster has it. The same call again resumes the job. Each option is that of the command
-    `corpusmill translate` with the same name.
+    `corpusmill translate` with the same name, and None is its default.
     """
+    given = {name: value for name, value in locals().items() if value is not None}
+    models: Sequence[Location | None] = (
+        [model] if isinstance(model, str | os.PathLike) else model or [None]
+    )
+    if len(models) > 1:
+        given.setdefault("variants", len(models))
     decoding = Decoding.checked(
-        variants=variants,
-        beam=beam,
-        scope=scope,
-        precision=precision,
-        target_bleu=target_bleu,
-        drop_rate=drop_rate,
-        min_drop_rate=min_drop_rate,
-        max_drop_rate=max_drop_rate,
-        fixed_rate=fixed_rate,
+        **{key: given[key] for key in Decoding.model_fields if key in given}
     )
     options = TranslationOptions.checked(
         keep_all=keep_all,
@@ -105,17 +111,18 @@ def translate(
                 inputs=[*corpus.paths, *side_files.paths],
                 shard_rows=shard_rows,
             )
-        default = f"Helsinki-NLP/opus-mt-{primary(from_language)}-{primary(to_language)}"
-        reference, checkpoint = pin(model or default, opened)
-        tokenizer = load_tokenizer(checkpoint)
+        (reference, direction), *others = (
+            pin_translator(each, from_language, to_language, prefix, opened) for each in models
+        )
         spec = TranslateSpec.checked(
             inputs={INPUT: corpus.input},
             seed=seed,
             model=reference,
             from_language=from_language,
             to_language=to_language,
-            direction=find_direction(checkpoint, tokenizer, from_language, to_language, prefix),
+            direction=direction,
             decoding=decoding,
+            other_models=[DirectedModel(model=each, direction=way) for each, way in others],
         )
         job = submit(spec, {INPUT: corpus}, opened, driver)
     if not detach:

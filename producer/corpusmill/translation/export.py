@@ -73,15 +73,19 @@ class TranslationExporter(Exporter):
         return self.job.spec
 
     @cached_property
+    def columns(self) -> dict[str, type]:
+        return COLUMNS | {name: type(value) for name, value in self.spec.made_by(0.0)[0].items()}
+
+    @cached_property
     def carried(self) -> dict[str, str]:
-        return self.carried_columns(self.spec.inputs[INPUT].columns, COLUMNS)
+        return self.carried_columns(self.spec.inputs[INPUT].columns, self.columns)
 
     def open(self, output: str) -> AbstractContextManager[Writer]:
         return open_pairs(
             output,
             source_language=self.spec.to_language,
             target_language=self.spec.from_language,
-            columns=COLUMNS | dict.fromkeys(self.carried.values(), object),
+            columns=self.columns | dict.fromkeys(self.carried.values(), object),
             inputs=self.inputs,
             shard_rows=self.options.shard_rows,
         )
@@ -123,7 +127,7 @@ class TranslationExporter(Exporter):
             wanted = (
                 round(ratio * shuffler.count) if ratio else max(shuffler.count, self._real_pairs)
             )
-            self._real_rows, blank = wanted, dict.fromkeys([*COLUMNS, *self.carried.values()])
+            self._real_rows, blank = wanted, dict.fromkeys([*self.columns, *self.carried.values()])
             rows = (blank | pair for pair in self._files.real_pairs())
             shuffler.add(repeated(rows, self._real_pairs, wanted, rng))
             yield from (Sorted(batch, [], Counter()) for batch in shuffler.batches())
@@ -132,18 +136,21 @@ class TranslationExporter(Exporter):
         out = Sorted([], [], Counter(kept=0, blank=0, rejected=0))
         texts, extras = lines.body["texts"], lines.body["extras"]
         errors, repeats = dict(result.header["errors"]), set(lines.body["repeats"])
+        level = result.header[self.spec.decoding.knob]
+        own = self.spec.made_by(level)
         if self.options.keep_all:
             for place in lines.body["repeated_later"]:
-                earlier.keep(texts[place], (result.body[place], result.header["drop_rate"]))
+                earlier.keep(texts[place], (result.body[place], level))
         for place, (text, translations) in enumerate(zip(texts, result.body, strict=True)):
             if not has_words(text):
                 out.lines["blank"] += 1
                 continue
-            rate = result.header["drop_rate"]
+            made_by = own
             if place in repeats and self.options.keep_all:
-                translations, rate = earlier.find(text)
+                translations, earlier_level = earlier.find(text)
+                made_by = self.spec.made_by(earlier_level)
             row = {"line": lines.header["first_line"] + place, "variant": None, "source": None}
-            row |= {"target": text, "drop_rate": rate}
+            row |= {"target": text, **made_by[0]}
             for name, column in self.carried.items():
                 row[column] = extras[name][place] if name in extras else None
             kept = len(out.kept)
@@ -154,15 +161,17 @@ class TranslationExporter(Exporter):
             elif translations[0][1] == "too_long":
                 out.rejected.append(row | {"reason": "too_long"})
             else:
-                self._sort_line(row, translations, out)
+                self._sort_line(row, translations, made_by, out)
             out.lines["kept" if len(out.kept) > kept else "rejected"] += 1
         return out
 
-    def _sort_line(self, row: Json, translations: list[list[str]], out: Sorted) -> None:
+    def _sort_line(
+        self, row: Json, translations: list[list[str]], made_by: list[Json], out: Sorted
+    ) -> None:
         original = None if self.options.keep_all else Original(row["target"], self._languages)
         seen = set()
         for variant, (source, flaw) in enumerate(translations):
-            pair = row | {"variant": variant, "source": source}
+            pair = row | {"variant": variant, "source": source, **made_by[variant]}
             reason = "excluded" if self._files.excludes(pair) else None
             if original and not reason:
                 reason = "duplicate" if source in seen else flaw or original.fault_in(source)

@@ -12,20 +12,16 @@ ORDERS = 4
 MULTIPLIER = np.int64(0x5851F42D4C957F2D)
 
 
+def tokeniser_name(language: str) -> str:
+    """sacrebleu's, by characters where its own choice needs a dictionary installed."""
+    return "zh" if primary(language) == "zh" else "char" if is_unspaced(language) else "13a"
+
+
 @cache
 def tokeniser(language: str) -> Callable[[str], str]:
-    """sacrebleu's, by characters where its own choice needs a dictionary installed."""
-    if primary(language) == "zh":
-        from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
+    from sacrebleu.metrics.bleu import BLEU
 
-        return TokenizerZh()
-    if is_unspaced(language):
-        from sacrebleu.tokenizers.tokenizer_char import TokenizerChar
-
-        return TokenizerChar()
-    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
-
-    return Tokenizer13a()
+    return BLEU(tokenize=tokeniser_name(language)).tokenizer
 
 
 def pairwise_bleu(variants: Sequence[Sequence[str]]) -> float:

@@ -1,1 +1,1 @@
-"""Diverse back-translation by weight dropout."""
+"""Diverse back-translation, and training its models."""

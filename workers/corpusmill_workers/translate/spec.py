@@ -1,41 +1,16 @@
 """The settings of a back-translation job."""
 
+from itertools import cycle, islice
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from corpusmill_workers.aggregator.controller import DropRateController
-from corpusmill_workers.engine.settings import MAX_BEAM, Precision, Scope
+from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.jobs.spec import JobSpec, ModelRef, Settings, Stage
+from corpusmill_workers.translate.decoding import Decoding
 
 STAGE = "translate"
 INPUT = "corpus"
-
-
-class Decoding(Settings):
-    variants: int = Field(4, ge=1, le=64)
-    beam: int = Field(1, ge=1, le=MAX_BEAM)
-    scope: Scope = "decoder"
-    precision: Precision = "auto"
-    drop_rate: float = Field(0.04, ge=0, le=0.9)
-    fixed_rate: bool = False
-    target_bleu: float = Field(60.0, gt=0, lt=100)
-    min_drop_rate: float = Field(0.01, gt=0, le=0.9)
-    max_drop_rate: float = Field(0.1, gt=0, le=0.9)
-
-    @property
-    def steered(self) -> bool:
-        return not self.fixed_rate and self.variants > 1
-
-    @model_validator(mode="after")
-    def _starts_within_bounds(self) -> Self:
-        if self.steered and not self.min_drop_rate <= self.drop_rate <= self.max_drop_rate:
-            raise ValueError(
-                f"--drop-rate {self.drop_rate:g} is not between --min-drop-rate "
-                f"{self.min_drop_rate:g} and --max-drop-rate {self.max_drop_rate:g}. "
-                "Change those, or hold the rate with --fixed-rate."
-            )
-        return self
 
 
 class Direction(Settings):
@@ -46,6 +21,11 @@ class Direction(Settings):
     prompt: tuple[int, ...] | None = None  # The decoder's first tokens, if not its usual ones.
 
 
+class DirectedModel(Settings):
+    model: ModelRef
+    direction: Direction
+
+
 class TranslateSpec(JobSpec):
     kind: Literal["translate"] = "translate"
     model: ModelRef
@@ -53,18 +33,41 @@ class TranslateSpec(JobSpec):
     to_language: str
     direction: Direction
     decoding: Decoding
+    other_models: tuple[DirectedModel, ...] = Field((), exclude_if=lambda others: not others)
+
+    @property
+    def translators(self) -> list[DirectedModel]:
+        """The variants are dealt to these in turn."""
+        return [DirectedModel(model=self.model, direction=self.direction), *self.other_models]
+
+    def models(self) -> list[ModelRef]:
+        return [each.model for each in self.translators]
 
     def stages(self) -> list[Stage]:
-        decoding = self.decoding
-        controller = DropRateController(
-            decoding.drop_rate,
-            decoding.target_bleu if decoding.steered else None,
-            decoding.min_drop_rate,
-            decoding.max_drop_rate,
-        )
         handler = "corpusmill_workers.translate.handler:translate_chunk"
-        return [Stage(STAGE, "translate", handler, self.inputs[INPUT].chunks, INPUT, controller)]
+        chunks = self.inputs[INPUT].chunks
+        return [Stage(STAGE, "translate", handler, chunks, INPUT, self.decoding.controller())]
 
     def describe(self) -> str:
+        decoding = self.decoding
+        kind = {"dropout": "variants", "sample": "samples", "prune": "pruned variants"}
+        models = " and ".join(map(str, self.models()))
         languages = f"{self.from_language} to {self.to_language}"
-        return f"{languages}, {self.decoding.variants} variants of {self.model}"
+        return f"{languages}, {decoding.variants} {kind[decoding.method]} of {models}"
+
+    def made_by(self, level: float) -> list[Json]:
+        """For each variant of a chunk whose knob was at `level`, what its rows say of it."""
+        steered = {"drop_rate": 0.0, self.decoding.knob: level}
+        models = [{"model": str(model)} if self.other_models else {} for model in self.models()]
+        return [{**steered, **model} for model in islice(cycle(models), self.decoding.variants)]
+
+    @model_validator(mode="after")
+    def _has_enough_variants(self) -> Self:
+        variants, models = self.decoding.variants, len(self.translators)
+        if variants < models:
+            raise ValueError(f"--variants {variants} would leave out some of the {models} models.")
+        if self.decoding.contrast and variants == models:
+            raise ValueError(
+                f"--contrast acts between variants of one model. Give --variants above {models}."
+            )
+        return self

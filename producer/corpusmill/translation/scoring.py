@@ -1,0 +1,146 @@
+"""`corpusmill.evaluate_bleu`."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+
+from corpusmill.corpus import Corpus
+from corpusmill.corpus.names import FileName
+from corpusmill.job import Location
+from corpusmill_workers.aggregator.bleu import pairwise_bleu, tokeniser, tokeniser_name
+from corpusmill_workers.errors import InputError, UsageError
+from corpusmill_workers.jobs.records import Json
+from corpusmill_workers.languages import standard
+
+Text = Location | list[str]  # A file, or its lines.
+Named = tuple[str, list[str]]
+
+
+@dataclass(frozen=True)
+class OutputScore:
+    name: str
+    bleu: float
+    chrf: float
+
+
+@dataclass(frozen=True)
+class BleuScore:
+    """`bleu` and `chrf` are the means of `outputs`, and need a reference."""
+
+    bleu: float | None
+    chrf: float | None
+    pairwise_bleu: float | None  # Needs two outputs.
+    outputs: list[OutputScore]
+    sentences: int
+    signature: str
+
+
+def evaluate_bleu(
+    *outputs: Text,
+    references: Sequence[Text] = (),
+    lang: str = "en",
+    column: str | None = None,
+    encoding: str = "utf-8",
+) -> BleuScore:
+    """Score translations in `lang` against references, and against each other.
+
+    Each is a file or a list of lines. An output of `translate` counts as one for each variant.
+    """
+    language = standard(lang)
+    if isinstance(references, str | os.PathLike):
+        references = [references]
+    truths = [
+        (_name(each, f"reference {number}"), read_lines(each, language, encoding))
+        for number, each in enumerate(references, 1)
+    ]
+    lines = len(truths[0][1]) if truths else 0
+    systems = [
+        system
+        for number, each in enumerate(outputs, 1)
+        for system in _read_output(each, f"output {number}", lines, language, column, encoding)
+    ]
+    if len(systems) < (1 if truths else 2):
+        raise UsageError("Give an output and a --reference, or several outputs to compare.")
+    require_aligned([*truths, *systems])
+
+    scores, signature = [], f"tok:{tokeniser_name(language)}"
+    if truths:
+        texts = [texts for _, texts in truths]
+        bleu = BLEU(tokenize=tokeniser_name(language), references=texts)
+        chrf = CHRF(references=texts)
+        scores = [
+            OutputScore(name, *(metric.corpus_score(own, None).score for metric in (bleu, chrf)))
+            for name, own in systems
+        ]
+        signature = str(bleu.get_signature())
+    tokenised = [list(map(tokeniser(language), texts)) for _, texts in systems]
+    return BleuScore(
+        fmean(each.bleu for each in scores) if scores else None,
+        fmean(each.chrf for each in scores) if scores else None,
+        pairwise_bleu(tokenised) if len(systems) > 1 else None,
+        scores,
+        len(systems[0][1]),
+        signature,
+    )
+
+
+def read_lines(text: Text, language: str, encoding: str, column: str | None = None) -> list[str]:
+    if isinstance(text, list):
+        return text
+    with Corpus([text], column=column, encoding=encoding, language=language) as corpus:
+        return list(corpus.texts())
+
+
+def require_aligned(texts: Sequence[Named]) -> None:
+    first, lines = texts[0]
+    if not any(map(str.strip, lines)):
+        raise InputError(f"{first} has no text.")
+    for name, others in texts:
+        if len(others) != len(lines):
+            raise InputError(
+                f"{first} has {len(lines):,} lines, and {name} has {len(others):,}. "
+                "Give files that are aligned line by line."
+            )
+
+
+def by_variant(rows: Iterable[Json], lines: int = 0) -> list[list[str]]:
+    """From a job's unfiltered rows. A line that has none, such as a blank one, is left empty."""
+    found: dict[int, dict[int, str]] = {}
+    for row in rows:
+        line, variant = row["line"], row["variant"]
+        if not (isinstance(line, int) and isinstance(variant, int) and line > 0):
+            raise InputError("Some rows have no line or variant. Export the job without --mix.")
+        found.setdefault(variant, {})[line] = row["source"]
+    if len({frozenset(texts) for texts in found.values()}) > 1:
+        raise InputError("Some lines lack some variants. Export the job with --keep-all.")
+    last = max([lines, *map(max, found.values())])
+    return [[found[each].get(line + 1, "") for line in range(last)] for each in sorted(found)]
+
+
+def _read_output(
+    output: Text, label: str, lines: int, language: str, column: str | None, encoding: str
+) -> list[Named]:
+    name = _name(output, label)
+    if (
+        isinstance(output, list)
+        or column
+        or FileName.parse(name).format not in (".jsonl", ".parquet")
+    ):
+        return [(name, read_lines(output, language, encoding, column))]
+    with Corpus([output], column="source", encoding=encoding) as corpus:
+        rows = [
+            {"source": text} | {key: values[place] for key, values in batch.extras.items()}
+            for batch in corpus.batches()
+            for place, text in enumerate(batch.texts)
+        ]
+    if not rows or not all("line" in row and "variant" in row for row in rows):
+        return [(name, [row["source"] for row in rows])]
+    return [(f"{name}, variant {n}", texts) for n, texts in enumerate(by_variant(rows, lines))]
+
+
+def _name(text: Text, label: str) -> str:
+    return label if isinstance(text, list) else os.fspath(text)
