@@ -21,6 +21,7 @@ from corpusmill_workers.engine.cpu.intrinsics import (
 from corpusmill_workers.engine.randomness import draw
 
 STORE, RELU, ADD = range(3)
+MARGIN = 64  # Floats in one turn of a vectorised loop, at most.
 NEGLIGIBLE = float32(18)  # A token this many nats below the best adds nothing to a float32 sum.
 
 _draw = inlined(draw)
@@ -40,7 +41,8 @@ def pack(values: Array, packed: Array, scales: Array, balance: Array) -> None:
             balance[i] += values[output, i] * values[output, i]
     for i in range(depth):
         balance[i] = np.sqrt(balance[i] / len(values))
-    even = np.empty(depth, float32)
+    # Right beside another array it would be filled by scalar code, which rounds differently.
+    even = np.empty(depth + 2 * MARGIN, float32)[MARGIN:-MARGIN]
     rounded = np.zeros(packed.shape[1] * GROUP, np.int8)
     groups, target = rounded.view(np.int32), packed.view(np.int32)
     for output in range(len(values)):
