@@ -1,6 +1,5 @@
 """`corpusmill translate`."""
 
-from functools import partial
 from typing import Annotated, Any
 
 from typer import Option, Typer
@@ -18,8 +17,6 @@ Prefix = Annotated[
 ]
 TargetBleu = Annotated[float, Option(help="Pairwise BLEU; lower is more diverse.")]
 Arithmetic = Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")]
-masking = partial(Option, rich_help_panel="--method dropout and prune")
-sampling = partial(Option, rich_help_panel="--method sample")
 
 
 @app.command()
@@ -44,37 +41,39 @@ def translate(
         float, Option(help="Penalise what earlier variants said, by this times the steered level.")
     ] = 0,
     precision: Arithmetic = "auto",
-    beam: Annotated[int, masking(help="1 is greedy.")] = 1,
+    beam: Annotated[int, Option(help="1 is greedy.")] = 1,
     drop_rate: Annotated[
         float | None,
-        masking(help="The share of weights masked at first. [default: 0.04; prune: 0.25]"),
+        Option(help="The share of weights masked at first. [default: 0.04; prune: 0.25]"),
     ] = None,
     min_drop_rate: Annotated[
-        float | None, masking(help="Steering stays above this. [default: 0.01; prune: 0.05]")
+        float | None, Option(help="Steering stays above this. [default: 0.01; prune: 0.05]")
     ] = None,
     max_drop_rate: Annotated[
-        float | None, masking(help="Steering stays below this. [default: 0.1; prune: 0.4]")
+        float | None, Option(help="Steering stays below this. [default: 0.1; prune: 0.4]")
     ] = None,
     scope: Annotated[
-        Scope | None, masking(help="Which weights are masked. [default: decoder]")
+        Scope | None, Option(help="Which weights are masked. [default: decoder]")
     ] = None,
     spare: Annotated[
         float | None,
-        masking(help="The share of weights, largest first, that dropout leaves alone."),
+        Option(help="The share of weights, largest first, that dropout leaves alone."),
     ] = None,
     rescale: Annotated[
-        bool | None, masking("--rescale", help="Grow the weights that are left, to keep the mean.")
+        bool | None, Option("--rescale", help="Grow the weights that are left, to keep the mean.")
     ] = None,
-    temperature: Annotated[float | None, sampling(help="At first. [default: 0.4]")] = None,
+    temperature: Annotated[
+        float | None, Option(help="For --method sample, at first. [default: 0.4]")
+    ] = None,
     min_temperature: Annotated[
-        float | None, sampling(help="Steering stays above this. [default: 0.05]")
+        float | None, Option(help="Steering stays above this. [default: 0.05]")
     ] = None,
     max_temperature: Annotated[
-        float | None, sampling(help="Steering stays below this. [default: 1.2]")
+        float | None, Option(help="Steering stays below this. [default: 1.2]")
     ] = None,
-    top_k: Annotated[int | None, sampling(help="Draw from this many likeliest tokens.")] = None,
+    top_k: Annotated[int | None, Option(help="Sample from this many likeliest tokens.")] = None,
     top_p: Annotated[
-        float | None, sampling(help="Draw from the likeliest tokens that hold this probability.")
+        float | None, Option(help="Sample from the likeliest tokens that hold this probability.")
     ] = None,
     keep_all: options.KeepAll = False,
     tag: options.Tag = None,

@@ -134,8 +134,8 @@ class ChunkWorker:
             nudge(self.ledger, lease.job)
         rate = summary["rows"] / max(summary["seconds"], 1e-4)
         result = f"{summary['rows']:,} rows, {rate:,.0f}/s"
-        if "drop_rate" in summary:
-            result += f", drop rate {summary['drop_rate']}"
+        for steered in summary.keys() & {"drop_rate", "temperature"}:
+            result += f", {steered.replace('_', ' ')} {summary[steered]}"
         logger.info("Finished %s: %s", lease.chunk, result)
         return result
 
