@@ -14,7 +14,8 @@ import torch
 import transformers as hf
 
 from benchmarks.common import parser, timed
-from corpusmill_workers.domain.kit import KitSettings
+from corpusmill.domain.inspecting import inspect_kit
+from corpusmill_workers.domain.kit import MODELS, KitSettings
 from corpusmill_workers.domain.mill import Mill
 from corpusmill_workers.domain.specs import TEMPERATURE, Generation
 from corpusmill_workers.engine.classifier import TextReader
@@ -105,7 +106,8 @@ def main():
         precision="auto",
         **kit.model_dump(include={"domain_threshold", "pair_threshold"}),
     )
-    mill = Mill(kit, lambda name: options.kit / name.replace("material", ""), Runtime(), "auto")
+    folders = {name: options.kit / name for name in MODELS} | {"material": options.kit}
+    mill = Mill(kit, inspect_kit(options.kit, kit)[1], folders.get, Runtime(), "auto")
     terms = random.Random(0).sample(mill.glossary.terms, options.tries + options.trial)
     trial, terms = terms[: options.trial], terms[options.trial :]
     mill.make(trial, 0, settings)

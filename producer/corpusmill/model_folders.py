@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from abc import abstractmethod
+from itertools import product
 from pathlib import Path
 from typing import ClassVar, NoReturn
 
@@ -15,6 +16,14 @@ from corpusmill.summary import Summary
 from corpusmill_workers.errors import IncompleteJobError, OutputError
 from corpusmill_workers.jobs.spec import Settings
 from corpusmill_workers.jobs.status import JobStatus
+
+STAGING = ".corpusmill-"
+# An earlier model's would be taken for part of the new one.
+OPTIONAL_FILES = (
+    *("source.spm", "target.spm", "spiece.model", "sentencepiece.bpe.model", "merges.txt"),
+    *("vocab.json", "vocab.txt", "target_vocab.json", "tokenizer.json", "added_tokens.json"),
+    *("special_tokens_map.json", "generation_config.json"),
+)
 
 
 class FolderExporter(Exporter):
@@ -39,7 +48,8 @@ class FolderExporter(Exporter):
                 raise OutputError("a model is written to a local folder; give -o one")
             if base and Path(base).expanduser().resolve().is_relative_to(folder):
                 raise OutputError("this holds the model to start from; give -o another name")
-            if folder.exists() and any(folder.iterdir()) and not (folder / cls.mark).exists():
+            others = [path for path in folder.glob("*") if not path.name.startswith(STAGING)]
+            if others and not (folder / cls.mark).exists():
                 raise OutputError("this folder holds other files; give -o a new or empty one")
             nearest = next(each for each in (folder, *folder.parents) if each.exists())
             if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
@@ -63,9 +73,13 @@ class FolderExporter(Exporter):
 def _copy(parts: dict[str, Path], folder: Path) -> None:
     """Nothing is replaced until all is copied, and files that are not the model's stay."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".corpusmill-", dir=folder) as staged:
+    for abandoned in folder.glob(f"{STAGING}*"):
+        shutil.rmtree(abandoned)
+    with tempfile.TemporaryDirectory(prefix=STAGING, dir=folder) as staged:
         for place, part in parts.items():
             shutil.copytree(part, Path(staged, place), dirs_exist_ok=True)
+        for place, name in product(parts, OPTIONAL_FILES):
+            (folder / place / name).unlink(missing_ok=True)
         for path in [path for path in Path(staged).rglob("*") if path.is_file()]:
             target = folder / path.relative_to(staged)
             target.parent.mkdir(exist_ok=True)

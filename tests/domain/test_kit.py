@@ -83,6 +83,27 @@ def test_a_hopeless_run_is_refused_before_it_starts(toy, tmp_path, change, error
     assert corpusmill.jobs(store=options["store"]) == []
 
 
+def test_a_kit_with_edited_terms_generates_from_them(kit, tmp_path):
+    edited = shutil.copytree(kit.folder, tmp_path / "edited")
+    term = {"name": "Cough", "written": "cough", "translations": ["toux"]}
+    (edited / "terms.jsonl").write_text(f"\ufeff{json.dumps(term)}\r\n\r\n")
+    job = corpusmill.generate(edited, count=5, domain_threshold=0, pair_threshold=0)
+    assert [row["terms"] for row in job.rows()] == [["Cough"]] * 5
+    (edited / "terms.jsonl").write_text("cough")
+    with pytest.raises(errors.ModelError, match=r"terms\.jsonl, line 1"):
+        corpusmill.generate(edited, count=5)
+
+
+def test_writing_over_a_model_removes_its_parts_and_no_other_file(toy, tmp_path):
+    (tmp_path / "model/.corpusmill-left").mkdir(parents=True)
+    toy.translator_job.export(tmp_path / "model")
+    for name in ("source.spm", "notes.txt"):
+        (tmp_path / "model" / name).touch()
+    toy.translator_job.export(tmp_path / "model")
+    left = {path.name for path in (tmp_path / "model").iterdir()}
+    assert left & {"source.spm", "notes.txt", ".corpusmill-left"} == {"notes.txt"}
+
+
 def test_a_folder_that_is_no_kit_or_a_later_one_is_refused(kit, tmp_path):
     with pytest.raises(errors.ModelError, match="is not a kit"):
         corpusmill.generate(kit.folder / "generator", count=1)

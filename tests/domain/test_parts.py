@@ -1,6 +1,5 @@
 import random
 from base64 import b64encode
-from collections import Counter
 
 import pytest
 from hypothesis import given, settings
@@ -54,6 +53,19 @@ def test_noun_phrases_leave_out_their_article(tree):
 )
 def test_a_translation_may_inflect_its_term(translation, honours):
     assert Glossary([CYST], ("en", "fr")).honours(translation, CYST) is honours
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other", "language"),
+    [
+        ("migraine sans aura", "migraine avec aura", "fr"),
+        ("vitamine D", "vitamine C", "fr"),
+        ("上肢", "下肢", "zh"),
+    ],
+)
+def test_a_small_word_can_make_another_term(wanted, other, language):
+    glossary, term = Glossary([CYST], ("en", language)), Term("x", "x", [wanted])
+    assert [glossary.honours(text, term) for text in (wanted, other)] == [True, False]
 
 
 def test_steering_writes_in_the_longest_term_and_leaves_inflected_ones():
@@ -128,9 +140,9 @@ def test_the_area_under_the_curve_counts_ties_as_half():
 
 
 def test_the_least_covered_terms_are_prompted_most():
-    drawn = Counter(least_worn([40, 0, 0, 20], 12, seed=1))
-    assert drawn[0] == 0
-    assert drawn[3] < min(drawn[1], drawn[2])
+    drawn = least_worn([4] * 100 + [0] * 900, 500, seed=1)
+    assert len(set(drawn)) > 450
+    assert sum(term < 100 for term in drawn) < 10
     assert set(least_worn([0] * 50, 500, seed=1)) == set(range(50))
 
 
@@ -163,4 +175,6 @@ def test_the_quota_orders_by_the_rate_and_counts_a_pair_once():
 )
 def test_the_proofreader_throws_out_what_a_translator_would(text, fault):
     spans = Glossary([CYST], ("en", "fr")).matcher.spans(text)
-    assert Proofreader(["Oligodontia, polyuria and CKDs", "IRA"], "en").fault_in(text, spans) == fault
+    assert (
+        Proofreader(["Oligodontia, polyuria and CKDs", "IRA"], "en").fault_in(text, spans) == fault
+    )

@@ -6,6 +6,7 @@ from typing import Literal
 
 from corpusmill.corpus import check_output
 from corpusmill.domain.export import GenerationOptions
+from corpusmill.domain.inspecting import inspect_kit
 from corpusmill.exporting import refuse_unused
 from corpusmill.job import Job, Location, choose_driver, submit
 from corpusmill.progress import OnProgress, ignore
@@ -68,12 +69,15 @@ def generate(
             inputs=[str(folder / name) for name in MATERIAL],
             shard_rows=shard_rows,
         )
+    terms, direction = inspect_kit(folder, settings)
     opened, driver = Store(store), choose_driver(broker, device, detach)
     driver.check(opened)
     spec = GenerateSpec.checked(
         inputs={},
         seed=seed,
         kit=settings,
+        direction=direction,
+        terms=terms,
         chunking=chunking,
         generation=generation,
         material=put_files(opened, folder, [folder / name for name in MATERIAL]),

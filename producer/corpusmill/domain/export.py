@@ -68,7 +68,7 @@ class GenerationExporter(Exporter):
         source, target = self.languages
         notes = [f"These pairs train a {source}-to-{target} model. What they say is invented."]
         if summary.rows < self.generation.count and summary.state == "done":
-            notes.append(f"At these thresholds, fewer than {self.generation.count:,} pairs pass.")
+            notes.append(f"Of the job's tries, fewer than {self.generation.count:,} pass now.")
         return notes
 
     def insights(self, chunks: list[Sorted]) -> Insights:

@@ -19,7 +19,7 @@ from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
 from corpusmill.splitting import ScannedCorpus, scan
 from corpusmill.summary import Summary
-from corpusmill.terms.api import domain_extra, read_terms
+from corpusmill.terms.api import domain_extra, gather_terms, read_terms
 from corpusmill.translation.training import pin_translator
 from corpusmill_workers.domain.kit import SETTINGS
 from corpusmill_workers.domain.specs import (
@@ -121,7 +121,12 @@ def train_domain(
             encoding=encoding,
             translations_optional=True,
         )
-    entries = terms if isinstance(terms, Mapping) else dict.fromkeys(terms, ())
+    given = terms if isinstance(terms, Mapping) else dict.fromkeys(terms, "")
+    entries = gather_terms(
+        (term, translation)
+        for term, each in given.items()
+        for translation in ([each] if isinstance(each, str) else each or [""])
+    )
     with ExitStack() as stack:
         text = scan(
             corpus,
@@ -131,7 +136,7 @@ def train_domain(
             chunk_size=chunk_size,
             progress=progress,
         )
-        lines = (orjson.dumps([term, list(each)]).decode() for term, each in entries.items())
+        lines = (orjson.dumps([term, each]).decode() for term, each in entries.items())
         inputs = {
             CORPUS: stack.enter_context(text),
             TERMS: stack.enter_context(scan(lines, chunk_size=chunk_size, progress=ignore)),
@@ -163,7 +168,15 @@ def train_domain(
             tuning=tuning,
             parser=parser,
             plan=plan,
-            **pin_bases(generator, discriminator, classifier, preset, from_language, opened),
+            **pin_bases(
+                generator,
+                discriminator,
+                classifier,
+                preset,
+                from_language,
+                inputs[CORPUS].sample,
+                opened,
+            ),
         )
         if not general:
             logger.warning(NO_GENERAL_TEXT)

@@ -14,7 +14,7 @@ from corpusmill.corpus.names import FileName
 from corpusmill.job import Location
 from corpusmill.progress import OnProgress, Progress, ignore
 from corpusmill.sources import Source, open_source
-from corpusmill.terms.reading import read_entries
+from corpusmill.terms.reading import Entry, read_entries
 from corpusmill_workers.errors import InputError, OutputError, UsageError
 from corpusmill_workers.languages import standard
 
@@ -50,7 +50,6 @@ def read_terms(
     """
     for code in filter(None, (lang, to_language)):
         standard(code)
-    terms: dict[str, list[str]] = {}
     columns = term_column, translation_column
     with domain_extra():
         try:
@@ -60,12 +59,17 @@ def read_terms(
                 raise
             entries = read_entries(os.fspath(path), (lang, None), columns, encoding)
             logger.warning("The terms have no translations to steer by. %s", error)
+    if not (terms := gather_terms(entries)):
+        raise InputError(f"{os.fspath(path)} holds no terms in {lang}.")
+    return terms
+
+
+def gather_terms(entries: Iterable[Entry]) -> dict[str, list[str]]:
+    terms: dict[str, list[str]] = {}
     for entry in entries:
         term, translation = (" ".join(unicodedata.normalize("NFC", x).split()) for x in entry)
         if term and translation not in terms.setdefault(term, []) and translation:
             terms[term].append(translation)
-    if not terms:
-        raise InputError(f"{os.fspath(path)} holds no terms in {lang}.")
     return terms
 
 

@@ -5,7 +5,7 @@ import threading
 
 from corpusmill_workers.cluster.ledger import Ledger
 from corpusmill_workers.cluster.messages import send_tickets
-from corpusmill_workers.errors import StoreError, UnknownJobError
+from corpusmill_workers.errors import UnknownJobError
 from corpusmill_workers.jobs.coordinator import Coordinator
 from corpusmill_workers.jobs.job import StoredJob, active_job_ids, active_mark
 from corpusmill_workers.jobs.spec import QUEUES
@@ -33,7 +33,7 @@ class Dispatcher:
             for job_id in active:
                 try:
                     self.advance(job_id)
-                except StoreError as error:  # One job's trouble must not stop the others.
+                except Exception as error:  # One job's trouble must not stop the others.
                     logger.error("Job %s: %s", job_id, error)
                     self.ledger.report_trouble(job_id, str(error))
             for queue in QUEUES:
@@ -57,7 +57,7 @@ class Dispatcher:
                 queue = job.stages[chunk.stage].queue
                 self.ledger.insist(job_id, self.store.id, queue, chunk)
                 send_tickets(self.ledger, queue)
-            return f"{ready.numbers.start} of {stage.chunks} chunks" if stage else "redoing chunks"
+            return f"{ready.numbers.start} chunks done" if stage else "redoing chunks"
 
     def _coordinator(self, job_id: str) -> Coordinator | None:
         mark = active_mark(self.store, job_id)

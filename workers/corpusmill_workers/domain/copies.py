@@ -28,6 +28,7 @@ class Seen:
     def __init__(self) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -262144;"  # In KiB.
             "CREATE TABLE signatures (number INTEGER PRIMARY KEY, hashes BLOB);"
             "CREATE TABLE bands (band INTEGER PRIMARY KEY, number INTEGER);"
         )

@@ -3,6 +3,8 @@
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from corpusmill_workers.engine.randomness import derive_key
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.models import fetch
 
-PATIENCE = 1.5  # The wear that makes a term e times less likely to be prompted.
+PATIENCE = 1.0  # At first, the wear that makes a term e times less likely to be prompted.
 
 
 def generate_chunk(task: Task) -> Result:
@@ -23,12 +25,10 @@ def generate_chunk(task: Task) -> Result:
     assert isinstance(spec, GenerateSpec)
     settings, seed = spec.generation, derive_key(spec.seed, number)
 
-    def load() -> Mill:
-        store = task.job.store
-        return Mill(
-            spec.kit, lambda name: fetch(getattr(spec, name), store), runtime, settings.precision
-        )
+    def folder(name: str) -> Path:
+        return fetch(getattr(spec, name), task.job.store)
 
+    load = partial(Mill, spec.kit, spec.direction, folder, runtime, settings.precision)
     mill = runtime.resident((Mill, *spec.models(), settings.precision), load)
     size = spec.chunking.start(number + 1) - spec.chunking.start(number)
     prompted = least_worn(wear(task.state), size, seed)
@@ -48,6 +48,7 @@ def generate_chunk(task: Task) -> Result:
 def least_worn(worn: Sequence[int], count: int, seed: int) -> list[int]:
     """Terms drawn at random, the least worn first; each comes again as if it had been kept."""
     rng, turns = np.random.default_rng(seed), np.arange(count // len(worn) + 2)[:, None]
-    keys = (np.array(worn) + KEPT_WEAR * turns) / PATIENCE
+    # The counts are half a job old, so a hard preference would overshoot as they grow.
+    keys = (np.array(worn) + KEPT_WEAR * turns) / (PATIENCE + np.mean(worn))
     drawn = (keys - rng.gumbel(size=keys.shape)).argsort(axis=None, kind="stable")[:count]
     return (rng.permutation(drawn) % len(worn)).tolist()

@@ -1,14 +1,26 @@
 """A kit's terms: where they stand in a sentence, and whether a translation honours them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from corpusmill_workers.domain.matching import Span, TermMatcher
-from corpusmill_workers.domain.words import base_form_finder, split_words, stop_words
+from corpusmill_workers.domain.words import base_form_finder, split_words
 from corpusmill_workers.languages import primary
 
+WORD_AFTER_SPACE = re.compile(r"(?<= )\w+")
 CAPITALISES_NOUNS = ("de", "lb")
+# Words that change with a term's number or case. Stop words would not do: "with" is not "without".
+LINKS = {
+    "de": "der die das des dem den ein eine einer eines einem einen",
+    "en": "a an the",
+    "es": "el la los las un una unos unas de del a al",
+    "fr": "le la les l un une de d du des à au aux",
+    "it": "il lo la i gli le l un uno una di d del dello della dell dei degli delle",
+    "nl": "de het een",
+    "pt": "o a os as um uma de do da dos das",
+}
 
 
 class Term(NamedTuple):
@@ -24,13 +36,16 @@ class Glossary:
         self.terms = terms
         self.number = {term.name: number for number, term in enumerate(terms)}
         self.matcher = TermMatcher(self.number, languages[0])
-        self._base_form, self._stops = base_form_finder(languages[1]), stop_words(languages[1])
+        self._base_form, self._links = (
+            base_form_finder(languages[1]),
+            LINKS.get(primary(languages[1]), "").split(),
+        )
 
     def term(self, span: Span) -> Term:
         return self.terms[self.number[span.term]]
 
     def honours(self, translation: str, term: Term) -> bool:
-        """Inflection, articles and prepositions may differ from the term base's."""
+        """Inflection and articles may differ from the term base's."""
         wanted = term.translations
         return not wanted or any(self._gist(each) in self._gist(translation) for each in wanted)
 
@@ -50,8 +65,7 @@ class Glossary:
 
     def _gist(self, text: str) -> str:
         words = [word for word in split_words(text) if word[0].isalnum()]
-        # An elided word, such as the French l', is listed with its apostrophe.
-        full = [w for w in words if self._stops.isdisjoint((w.lower(), f"{w.lower()}'"))]
+        full = [word for word in words if word not in self._links]  # "Vitamine D" keeps its D.
         return f" {' '.join(map(self._base_form, full or words))} "
 
 
@@ -63,7 +77,7 @@ class Casing:
         self._is_habit = 2 * sum(entry[0].isupper() for entry in entries) > len(entries)
         self._inside = Counter[str]()
         for text in (*sentences, *(entry for entry in entries if not entry.istitle())):
-            self._inside.update(split_words(text)[1:])
+            self._inside.update(WORD_AFTER_SPACE.findall(text))
 
     def __call__(self, entry: str) -> str:
         words = entry.split(" ")

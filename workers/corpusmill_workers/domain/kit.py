@@ -7,7 +7,6 @@ from typing import Self
 from corpusmill_workers.errors import ModelError
 from corpusmill_workers.jobs.spec import Settings
 from corpusmill_workers.jobs.store import require_known_format
-from corpusmill_workers.translate.spec import Direction
 
 FORMAT = 1
 SETTINGS, TERMS, SENTENCES = MATERIAL = "kit.json", "terms.jsonl", "sentences.jsonl"
@@ -18,9 +17,7 @@ class KitSettings(Settings):
     format: int = FORMAT
     from_language: str
     to_language: str
-    direction: Direction
     trees: bool
-    terms: int
     domain_threshold: float
     pair_threshold: float
 

@@ -1,14 +1,19 @@
 """The terms and the parsed sentences that a kit holds beside its models."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import orjson
+from pydantic import TypeAdapter, ValidationError
 
 from corpusmill_workers.domain.glossary import Term
 from corpusmill_workers.domain.kit import SENTENCES, TERMS
 from corpusmill_workers.domain.matching import Span
+from corpusmill_workers.errors import ModelError
+
+T = TypeVar("T")
 
 
 class Sentence(NamedTuple):
@@ -23,12 +28,26 @@ class Sentence(NamedTuple):
 
 
 def read_material(folder: Path) -> tuple[list[Term], list[Sentence]]:
-    def rows(name: str) -> Iterable[Any]:
-        return map(orjson.loads, (folder / name).read_bytes().splitlines())
+    """Users edit the terms, so a sentence may name one that is gone."""
+    terms = {term.name: term for term in _read(folder / TERMS, Term)}
+    sentences = _read(folder / SENTENCES, Sentence)
+    for each in sentences:
+        each.spans[:] = [span for span in each.spans if span.term in terms]
+    return list(terms.values()), sentences
 
-    return [Term(*row) for row in rows(TERMS)], [Sentence.read(row) for row in rows(SENTENCES)]
+
+def _read(path: Path, kind: type[T]) -> list[T]:
+    rows, reader = [], TypeAdapter(kind)
+    for number, line in enumerate(path.read_bytes().removeprefix(BOM_UTF8).splitlines(), 1):
+        try:
+            rows += [reader.validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            raise ModelError(f"{path}, line {number}: {error.errors()[0]['msg']}.") from None
+    if not rows:
+        raise ModelError(f"{path} is empty.")
+    return rows
 
 
 def write_material(folder: Path, terms: Iterable[Term], sentences: Iterable[Sentence]) -> None:
-    for name, rows in ((TERMS, terms), (SENTENCES, sentences)):
+    for name, rows in ((TERMS, map(Term._asdict, terms)), (SENTENCES, sentences)):
         (folder / name).write_bytes(b"".join(orjson.dumps(row, list) + b"\n" for row in rows))

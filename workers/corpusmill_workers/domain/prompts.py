@@ -43,7 +43,7 @@ class Prompter:
         return phrase[0].lower() + phrase[1:] if not start and phrase[1:2].islower() else phrase
 
     def for_term(self, term: Term, rng: random.Random) -> str:
-        if not self._trees:
+        if not self._own:
             return term.written
         own, others = self._own.get(term.name), self._by_kind[term.is_noun]
         if own and (not others or rng.random() < OWN_SENTENCE_SHARE):

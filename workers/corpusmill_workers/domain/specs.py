@@ -8,6 +8,7 @@ from corpusmill_workers.domain.kit import KitSettings
 from corpusmill_workers.domain.quota import Quota
 from corpusmill_workers.engine.settings import MAX_BEAM, Precision
 from corpusmill_workers.jobs.spec import Chunking, JobSpec, ModelRef, Queue, Settings, Stage
+from corpusmill_workers.translate.spec import Direction
 from corpusmill_workers.translate.training_spec import TrainTranslatorSpec
 
 CORPUS, TERMS = "corpus", "terms"
@@ -15,7 +16,7 @@ GENERAL = ("general-from", "general-to")
 GENERATE = "generate"
 PARSED_IN_A_CHUNK, FAKES_IN_A_CHUNK = 4000, 2000
 TEMPERATURE = 0.8
-MOST_PAIRS = 100_000_000
+MOST_PAIRS = 10_000_000
 Preset = Literal["quick", "full"]
 
 
@@ -115,11 +116,13 @@ class GenerateSpec(JobSpec):
     translator: ModelRef
     pair_classifier: ModelRef
     kit: KitSettings
+    direction: Direction
+    terms: int
     chunking: Chunking
     generation: Generation
 
     def stages(self) -> list[Stage]:
-        quota = Quota(self.generation.count, self.kit.terms, self.chunking)
+        quota = Quota(self.generation.count, self.terms, self.chunking)
         handler = "corpusmill_workers.domain.generating:generate_chunk"
         return [Stage(GENERATE, "generate", handler, quota.most_chunks, None, quota)]
 

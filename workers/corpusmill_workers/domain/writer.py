@@ -32,7 +32,8 @@ class Framing:
         return [[self.end, *ids[:LONGEST_PROMPT], *self._separator] for ids in encoded]
 
     def sentences(self, texts: Sequence[str]) -> list[list[int]]:
-        return [[*ids, self.end] for ids in self.tokenizer.encode([f" {text}" for text in texts])]
+        encoded = self.tokenizer.encode([f" {text}" for text in texts])
+        return [[*ids, self.end][: 3 * LONGEST_SENTENCE] for ids in encoded]
 
 
 class Writer:

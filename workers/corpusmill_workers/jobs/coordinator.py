@@ -9,6 +9,7 @@ from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.jobs.spec import Stage
 
 WINDOW = 1024  # Chunks of one job that are open at once, which bounds the ledger.
+RECALL_SECONDS = 1  # At a time, so that one large job does not hold up the others.
 UNSTEERED_CHUNKS = 4
 
 
@@ -68,7 +69,7 @@ class Coordinator:
             self._observed = history.count_observed(self.job, stage)
             self._entry = history.entry_after(self.job, stage, self._observed)
         while self._observed < self._length(stage) and (
-            entry := history.observe(self.job, stage, self._observed, self._entry)
+            entry := history.observe(self.job, stage, self._observed, self._entry, RECALL_SECONDS)
         ):
             self._observed, self._entry = self._observed + 1, entry
         return self._observed

@@ -1,5 +1,7 @@
 """The aggregator's account of a stage: one entry for each chunk, written in chunk order."""
 
+import math
+import time
 from bisect import bisect_left
 from collections.abc import Callable
 
@@ -8,6 +10,10 @@ from corpusmill_workers.jobs import records
 from corpusmill_workers.jobs.job import Chunk, StoredJob
 from corpusmill_workers.jobs.records import Json, Record
 from corpusmill_workers.jobs.spec import Stage
+
+
+class _OutOfTimeError(Exception):
+    pass
 
 
 def count_written(exists: Callable[[int], bool], known: int, most: int) -> int:
@@ -42,18 +48,26 @@ def entry_after(job: StoredJob, stage: Stage, observed: int) -> Json:
     return entry
 
 
-def observe(job: StoredJob, stage: Stage, number: int, previous: Json) -> Json | None:
-    """Write the entry for a chunk, if it is done."""
+def observe(
+    job: StoredJob, stage: Stage, number: int, previous: Json, seconds: float = math.inf
+) -> Json | None:
+    """Write the entry for a chunk, if it is done.
+
+    A steering that must first recall earlier chunks gets `seconds`, and goes on at the next call.
+    """
+    deadline = time.monotonic() + seconds
     if (summary := job.summary(Chunk(stage.name, number))) is None:
         return None
 
     def summary_of(earlier: int) -> Json:
+        if time.monotonic() > deadline:
+            raise _OutOfTimeError
         return job.required(job.summary, Chunk(stage.name, earlier))
 
     try:
         stage.steering.recall(number, summary_of)
-    except DamagedResultError:
-        return None  # Until that chunk is done again.
+    except (DamagedResultError, _OutOfTimeError):
+        return None
     entry = {
         "state": stage.steering.observe(previous["state"], summary),
         "lines": previous["lines"] + summary["lines"],

@@ -54,9 +54,7 @@ def calibrate(task: Task) -> Result:
     kit = KitSettings(
         from_language=spec.from_language,
         to_language=spec.to_language,
-        direction=spec.direction,
         trees=step.plan.trees,
-        terms=len(step.terms),
         domain_threshold=domain_threshold,
         pair_threshold=pair_threshold,
     )

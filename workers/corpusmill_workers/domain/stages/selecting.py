@@ -17,10 +17,12 @@ from corpusmill_workers.domain.trees import load_parser, node
 from corpusmill_workers.domain.wording import whole_sentences
 from corpusmill_workers.domain.words import split_words
 from corpusmill_workers.engine.randomness import derive_key
+from corpusmill_workers.errors import InputError
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.results import bodies, input_lines, result
 
 FEWEST_USES = 3  # In the real pairs, before they can overrule the term base.
+FEWEST_DISTINCT, FEWEST_HELD_OUT = 50, 5
 SPARES = 3  # Sentences ranked for each one chosen, since those that are alike drop out.
 OPENING_WORDS, MOST_ALIKE = 4, 3  # Only so many sentences may open with the same words.
 
@@ -51,6 +53,12 @@ def choose(task: Task) -> Result:
     uses = Counter(term for _, spans in found() for term, *_ in spans)
     ranked = heapq.nsmallest(SPARES * step.plan.sentences, found(), rank)
     chosen = list(islice(_varied(ranked), step.plan.sentences))
+    if len(chosen) < FEWEST_DISTINCT or len(step.in_domain.held_out) < FEWEST_HELD_OUT:
+        pairs = len(set(step.in_domain.learnt))
+        raise InputError(
+            f"Less repeats and near-copies, {len(chosen)} sentences of --corpus hold a term, and "
+            f"--parallel has {pairs} pairs to learn from. Give more varied text."
+        )
     terms = _terms(task, step, [text for text, _ in chosen])
     body = {"sentences": chosen, "terms": list(map(tuple, terms))}
     return Result(body, len(chosen), {"terms": len(terms), "terms_found": len(uses)})
@@ -70,13 +78,16 @@ def parse(task: Task) -> Result:
 
 
 def _varied(rows: Iterable[Found]) -> Iterator[Found]:
-    """Boilerplate that names one rare term after another would be most of what is learnt."""
-    seen, openings = Seen(), Counter[tuple[str, ...]]()
+    """Boilerplate comes last, since it names one rare term after another."""
+    seen, openings, last_resort = Seen(), Counter[tuple[str, ...]](), []
     for row in rows:
         opening = tuple(split_words(row[0].lower())[:OPENING_WORDS])
-        if openings[opening] < MOST_ALIKE and seen.admit(signature(row[0])):
+        if openings[opening] == MOST_ALIKE:
+            last_resort.append(row)
+        elif seen.admit(signature(row[0])):
             openings[opening] += 1
             yield row
+    yield from (row for row in last_resort if seen.admit(signature(row[0])))
 
 
 def _entries(task: Task) -> dict[str, list[str]]:
