@@ -30,7 +30,7 @@ METHODS: dict[Method, Traits] = {
     "sample": Traits("temperature", 1.2, MAX_TEMPERATURE, (*MASKING, "spare"), {}),
     "prune": Traits(
         "drop_rate",
-        1.6,
+        2.8,
         PRUNED_SHARE,
         (*SAMPLING, "spare"),
         {"drop_rate": 0.25, "min_drop_rate": 0.05, "max_drop_rate": 0.4},
