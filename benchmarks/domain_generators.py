@@ -20,7 +20,8 @@ from corpusmill_workers.domain.stages.calibrating import area_under_curve
 from corpusmill_workers.domain.stages.fitting import CLASSIFIER_RATE
 from corpusmill_workers.domain.writer import Writer
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.loading import load_classifier
+from corpusmill_workers.engine.classifier import SentenceJudge
+from corpusmill_workers.engine.loading import load_judge
 from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.models import fetch, pin
 from corpusmill_workers.jobs.results import made_folder
@@ -34,11 +35,11 @@ JUDGED = 400  # Sentences of each generator, so that the measures do not depend 
 
 
 def told_apart(base, real, fakes):
-    examples = [*((text, True) for text in real[::2]), *((text, False) for text in fakes[::2])]
+    examples = [*((x, True) for x in real[::2]), *((x, False) for x in fakes[::2])]
     with tempfile.TemporaryDirectory() as folder:
         trainer, rates = Trainer("judge", Device.claim()), {"learning_rate": CLASSIFIER_RATE}
         fit_verdicts(trainer, base, examples, Path(folder), batch_tokens=256, **rates)
-        score = load_classifier(Checkpoint(Path(folder))).score
+        score = load_judge(SentenceJudge, Checkpoint(Path(folder))).score
         return area_under_curve(score(real[1::2]), score(fakes[1::2]))
 
 
@@ -65,7 +66,7 @@ def main():
         stages = job.spec.model_stages | {"material": "calibrate"}
         folders = {name: made_folder(job, stage) for name, stage in stages.items()}
         kit = KitSettings.model_validate_json((folders["material"] / "kit.json").read_bytes())
-        mill = Mill(kit, folders.__getitem__, runtime, "auto")
+        mill = Mill(kit, job.spec.direction, folders.get, runtime, "auto")
         terms = random.Random(0).sample(mill.glossary.terms, options.tries)
         real = [each.text for each in read_material(folders["material"])[1]]
         real = random.Random(0).sample(real, JUDGED)

@@ -16,7 +16,8 @@ from corpusmill_workers.domain.spoiling import KINDS, spoil
 from corpusmill_workers.domain.stages.calibrating import area_under_curve
 from corpusmill_workers.domain.words import split_words
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.loading import load_classifier
+from corpusmill_workers.engine.classifier import PairJudge, SentenceJudge
+from corpusmill_workers.engine.loading import load_judge
 
 NEAR = 0.8  # Of the longer sentence's words, by edit distance: not the product's own test.
 MEDLINE = "medical/medline18-20.test.en-fr"
@@ -45,9 +46,9 @@ def novelty(data, kit, rows):
 def classifiers(data, kit, step):
     pairs = list(zip(*(read_lines(data / f"{MEDLINE}.{x}") for x in ("en", "fr")), strict=True))
     news, rng = read_lines(data / "wmt/newstest2014.en-fr.en"), random.Random(0)
-    score = load_classifier(Checkpoint(kit / "discriminator")).score
+    score = load_judge(SentenceJudge, Checkpoint(kit / "discriminator")).score
     print("Medline against news: AUC", area_under_curve(score([x for x, _ in pairs]), score(news)))
-    score, spoiled = load_classifier(Checkpoint(kit / "pair_classifier")).score, []
+    score, spoiled = load_judge(PairJudge, Checkpoint(kit / "pair_classifier")).score, []
     true = score(pairs[::step])
     for kind in KINDS:
         made = (spoil(pairs, place, kind, rng) for place in range(0, len(pairs), step))

@@ -9,6 +9,7 @@ import random
 from functools import partial
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 import transformers as hf
@@ -20,6 +21,7 @@ from corpusmill_workers.domain.mill import Mill
 from corpusmill_workers.domain.specs import TEMPERATURE, Generation
 from corpusmill_workers.engine.classifier import TextReader
 from corpusmill_workers.engine.loading import resolve_device
+from corpusmill_workers.engine.matching import Side, evidence
 from corpusmill_workers.engine.settings import Output, output_limit
 from corpusmill_workers.jobs.runtime import Runtime
 
@@ -57,6 +59,20 @@ class Peer:
 
         return self.in_sorted_batches(self.read(texts), run, self.rows)
 
+    def score_pairs(self, pairs):
+        def run(ids, mask):
+            result = self.model(ids, attention_mask=mask, output_hidden_states=True)
+            read = Side(result.hidden_states[-1], result.logits[..., 0], mask.bool())
+            return [read.rows(slice(row, row + 1)) for row in range(len(ids))]
+
+        texts = self.read([text for pair in pairs for text in pair])
+        sides, weights = (
+            self.in_sorted_batches(texts, run, self.rows),
+            self.model.config.matching_weights,
+        )
+        rows = [evidence(*sides[first : first + 2]) for first in range(0, len(sides), 2)]
+        return (torch.cat(rows).cpu() @ torch.tensor(weights)).sigmoid().tolist() if rows else []
+
     def generate(self, inputs, search, *_):
         end, seq2seq = self.model.config.eos_token_id, self.model.config.is_encoder_decoder
         options = {"num_beams": search.beam, "pad_token_id": end}
@@ -84,7 +100,8 @@ def through_transformers(mill, kit, dtype, rows):
     peer.writer.engine = Peer(hf.AutoModelForCausalLM, kit / "generator", dtype, rows)
     peer.translator.engine = Peer(hf.AutoModelForSeq2SeqLM, kit / "translator", dtype, rows)
     peer.discriminator = Peer(classifier, kit / "discriminator", dtype, rows)
-    peer.pair_classifier = Peer(classifier, kit / "pair_classifier", dtype, rows)
+    marker = Peer(hf.AutoModelForTokenClassification, kit / "pair_classifier", dtype, rows)
+    peer.pair_classifier = SimpleNamespace(score=marker.score_pairs)
     return peer
 
 

@@ -8,7 +8,8 @@ import corpusmill
 from corpusmill import errors
 from corpusmill_workers.domain.kit import KitSettings
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.loading import load_classifier
+from corpusmill_workers.engine.classifier import PairJudge, SentenceJudge
+from corpusmill_workers.engine.loading import load_judge
 
 
 def test_a_translator_learns_from_nothing_and_translate_can_use_it(toy):
@@ -30,15 +31,18 @@ def test_a_kit_is_ordinary_models_with_a_card_and_thresholds(kit):
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 2e-4), ("auto", 0.02)])
-def test_transformers_gives_a_pair_the_score_that_we_do(toy, kit, precision, tolerance):
-    folder, (english, french) = kit.folder / "pair_classifier", toy.new_pair()
-    pairs = [(english, french), (english, "Les enfants."), ("Men fear.", french)]
-    tokens = AutoTokenizer.from_pretrained(folder)(
-        *map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt"
-    )
+def test_transformers_gives_a_sentence_the_score_that_we_do(kit, precision, tolerance):
+    folder, texts = kit.folder / "discriminator", ["Men fear pain in trains.", "Men fear taxes."]
+    tokens = AutoTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt")
     wanted = AutoModelForSequenceClassification.from_pretrained(folder)(**tokens).logits.sigmoid()
-    scores = load_classifier(Checkpoint(folder), "cpu", precision).score(pairs)
+    scores = load_judge(SentenceJudge, Checkpoint(folder), "cpu", precision).score(texts)
     assert scores == pytest.approx(wanted[:, 0].tolist(), abs=tolerance)
+
+
+def test_a_pair_scores_the_same_alone_as_among_longer_ones(toy, kit):
+    judge = load_judge(PairJudge, Checkpoint(kit.folder / "pair_classifier"), "cpu")
+    pairs = [("Men fear pain.", "Les hommes craignent douleur."), toy.new_pair(), toy.new_pair()]
+    assert judge.score(pairs) == pytest.approx([judge.score([pair])[0] for pair in pairs], abs=2e-4)
 
 
 def test_workers_train_a_kit_with_trees_from_a_plain_list(toy, cluster, cli, tmp_path):

@@ -7,6 +7,7 @@ from corpusmill_workers.domain.fitness import require_encoder, require_generator
 from corpusmill_workers.domain.kit import KitSettings
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.tokenizer import load_tokenizer
+from corpusmill_workers.errors import ModelError
 from corpusmill_workers.translate.direction import find_direction
 from corpusmill_workers.translate.spec import Direction
 from corpusmill_workers.translate.training_spec import CARD
@@ -20,6 +21,8 @@ def inspect_kit(folder: Path, kit: KitSettings) -> tuple[int, Direction]:
     require_generator(Checkpoint(folder / "generator"), str(folder / "generator"))
     for judge in (folder / "discriminator", folder / "pair_classifier"):
         require_encoder(Checkpoint(judge), str(judge), is_trained=True)
+    if "matching_weights" not in Checkpoint(folder / "pair_classifier").config:
+        raise ModelError(f"{folder / 'pair_classifier'} must be one that `train domain` made.")
     translator = Checkpoint(folder / "translator")
     prefix = translator.settings(CARD).get("direction", {}).get("prefix")
     languages = kit.from_language, kit.to_language

@@ -26,7 +26,7 @@ def require_generator(checkpoint: Checkpoint, name: str, sample: Sequence[str] =
 def require_encoder(checkpoint: Checkpoint, name: str, is_trained: bool = False) -> None:
     _require(checkpoint, name, ENCODERS, "max_position_embeddings")
     if is_trained and len(checkpoint.config.get("id2label", ())) != 1:
-        raise ModelError(f"{name} must be a sequence classifier with one output.")
+        raise ModelError(f"{name} must be a classifier with one output.")
 
 
 def _require(checkpoint: Checkpoint, name: str, types: Collection[str], positions: str) -> None:

@@ -15,7 +15,8 @@ from corpusmill_workers.domain.proofreading import Proofreader
 from corpusmill_workers.domain.specs import Generation
 from corpusmill_workers.domain.writer import Writer
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.loading import load_classifier
+from corpusmill_workers.engine.classifier import PairJudge, SentenceJudge
+from corpusmill_workers.engine.loading import load_judge
 from corpusmill_workers.engine.settings import Precision, Search
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.translate.filters import Original
@@ -63,8 +64,8 @@ class Mill:
         place = runtime.device, precision, runtime.threads
         self.writer = Writer(Checkpoint(folder("generator")), kit.from_language, runtime, precision)
         self.translator = Translator(Checkpoint(folder("translator")), *place)
-        self.discriminator = load_classifier(Checkpoint(folder("discriminator")), *place)
-        self.pair_classifier = load_classifier(Checkpoint(folder("pair_classifier")), *place)
+        self.discriminator = load_judge(SentenceJudge, Checkpoint(folder("discriminator")), *place)
+        self.pair_classifier = load_judge(PairJudge, Checkpoint(folder("pair_classifier")), *place)
 
     def make(self, terms: Sequence[Term], seed: int, settings: Generation) -> list[Candidate]:
         candidates = self.write(terms, seed, settings.temperature)

@@ -33,7 +33,7 @@ PLANS = {
     "quick": {
         "sentences": 6000,
         "fakes": 1500,
-        "classifier_pairs": 12_000,
+        "classifier_pairs": 10_000,
         "translator_pairs": 3000,
         "batch_tokens": 1024,
     },

@@ -1,5 +1,6 @@
-"""The probability that a BERT with one output gives to a sentence, or to a pair of them."""
+"""BERTs as judges: of a sentence, by its first token, and of a pair, by matching their tokens."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,17 +8,18 @@ import tokenizers
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from corpusmill_workers.engine import passes
 from corpusmill_workers.engine.backend import Backend
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.families import bert
 from corpusmill_workers.engine.families.loader import Loader
+from corpusmill_workers.engine.matching import WEIGHTS, Side, evidence
 from corpusmill_workers.engine.packing import Packed
 from corpusmill_workers.errors import NonFiniteScoreError
 
-Text = str | tuple[str, str]
-LONGEST = 256  # Tokens that are read, of a sentence or of a pair.
+LONGEST = 256  # Tokens of a sentence that are read.
 
 
 class TextReader:
@@ -29,32 +31,78 @@ class TextReader:
         self._inner.enable_truncation(LONGEST)
         self._inner.encode_special_tokens = True
 
-    def __call__(self, texts: Sequence[Text]) -> list[list[int]]:
+    def __call__(self, texts: Sequence[str]) -> list[list[int]]:
         return [each.ids for each in self._inner.encode_batch_fast(list(texts))]
 
 
-class Classifier:
+class Judge(ABC):
     def __init__(self, checkpoint: Checkpoint, backend: Backend) -> None:
         self.backend, self._read = backend, TextReader(checkpoint.folder)
         self._encoder = bert.build(Loader(checkpoint, backend))
+
+    def _layer(self, checkpoint: Checkpoint, name: str) -> list[Tensor]:
+        parts = (checkpoint.tensor(f"{name}.{part}") for part in ("weight", "bias"))
+        return [each.to(self.backend.device, torch.float32) for each in parts]
+
+    @abstractmethod
+    def _log_odds(self, states: Tensor, packed: Packed) -> Tensor: ...
+
+    def _score(self, groups: Sequence[Sequence[list[int]]]) -> list[float]:
+        """A probability for each group of sentences. Those of like length share a pass."""
+        blocks: list[list[int]] = []
+        used = self.backend.block_tokens
+        for place in sorted(range(len(groups)), key=lambda each: sum(map(len, groups[each]))):
+            if used >= self.backend.block_tokens:
+                blocks.append([])
+                used = 0
+            blocks[-1].append(place)
+            used += sum(map(len, groups[place]))
+
+        def in_lane(block: list[int]) -> list[float]:
+            packed = Packed([ids for place in block for ids in groups[place]], self.backend.device)
+            states = passes.read_whole(self._encoder, packed, slice(0, len(packed.tokens)))
+            if not (log_odds := self._log_odds(states.float(), packed)).isfinite().all():
+                raise NonFiniteScoreError
+            return log_odds.sigmoid().tolist()
+
+        scores: dict[int, float] = {}
+        for block, found in zip(blocks, self.backend.map(in_lane, zip(blocks)), strict=True):
+            scores.update(zip(block, found, strict=True))
+        return [round(scores[place], 4) for place in range(len(groups))]
+
+
+class SentenceJudge(Judge):
+    """A sequence classifier with one output."""
+
+    def __init__(self, checkpoint: Checkpoint, backend: Backend) -> None:
+        super().__init__(checkpoint, backend)
         dialect = bert.DIALECTS[checkpoint.model_type]
         self._pooler, self._output = (
-            [checkpoint.tensor(f"{name}.{part}").float() for part in ("weight", "bias")]
-            for name in (dialect.pooler, dialect.output)
+            self._layer(checkpoint, name) for name in (dialect.pooler, dialect.output)
         )
 
-    def score(self, texts: Sequence[Text]) -> list[float]:
-        if not texts:
-            return []
-        packed = Packed(self._read(texts), self.backend.device)
+    def score(self, texts: Sequence[str]) -> list[float]:
+        return self._score([[ids] for ids in self._read(texts)])
 
-        def first_states(block: slice) -> Tensor:
-            states = passes.read_whole(self._encoder, packed, block)
-            return states[packed.position[block] == 0].to("cpu", torch.float32)
+    def _log_odds(self, states: Tensor, packed: Packed) -> Tensor:
+        pooled = F.linear(states[packed.starts], *self._pooler).tanh()
+        return F.linear(pooled, *self._output)[:, 0]
 
-        blocks = [(block,) for block in packed.blocks(self.backend.block_tokens)]
-        pooled = F.linear(torch.cat(self.backend.map(first_states, blocks)), *self._pooler).tanh()
-        log_odds = F.linear(pooled, *self._output)[:, 0]
-        if not log_odds.isfinite().all():
-            raise NonFiniteScoreError
-        return [round(each, 4) for each in log_odds.sigmoid().tolist()]
+
+class PairJudge(Judge):
+    """A token classifier that marks misplaced words, with `matching`'s weights in its config."""
+
+    def __init__(self, checkpoint: Checkpoint, backend: Backend) -> None:
+        super().__init__(checkpoint, backend)
+        self._marker = self._layer(checkpoint, "classifier")
+        self._weights = torch.tensor(checkpoint.config[WEIGHTS], device=backend.device)
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        sides = (self._read([pair[side] for pair in pairs]) for side in (0, 1))
+        return self._score(list(zip(*sides, strict=True)))
+
+    def _log_odds(self, states: Tensor, packed: Packed) -> Tensor:
+        padded = pad_sequence(list(states.split(packed.lengths.tolist())), batch_first=True)
+        mask = torch.arange(padded.shape[1], device=padded.device) < packed.lengths[:, None]
+        both = Side(padded, F.linear(padded, *self._marker)[..., 0], mask)
+        return evidence(both.rows(slice(0, None, 2)), both.rows(slice(1, None, 2))) @ self._weights

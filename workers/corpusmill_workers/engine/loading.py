@@ -2,12 +2,13 @@
 
 import logging
 import re
+from typing import TypeVar
 
 import torch
 
 from corpusmill_workers.engine.backend import Backend
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.classifier import Classifier
+from corpusmill_workers.engine.classifier import Judge
 from corpusmill_workers.engine.families.loader import UnsupportedModelError
 from corpusmill_workers.engine.native import Engine
 from corpusmill_workers.engine.settings import Generator, Precision
@@ -16,6 +17,7 @@ from corpusmill_workers.hardware import usable_cores
 
 logger = logging.getLogger(__name__)
 
+J = TypeVar("J", bound=Judge)
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
 
@@ -35,14 +37,15 @@ def load_engine(
     return TransformersEngine(checkpoint, backend)
 
 
-def load_classifier(
+def load_judge(
+    kind: type[J],
     checkpoint: Checkpoint,
     device: str = "auto",
     precision: Precision = "auto",
     threads: int | None = None,
-) -> Classifier:
+) -> J:
     place = resolve_device(device)
-    return Classifier(checkpoint, _backend(checkpoint, place, precision, threads or usable_cores()))
+    return kind(checkpoint, _backend(checkpoint, place, precision, threads or usable_cores()))
 
 
 def resolve_device(name: str) -> torch.device:

@@ -1,4 +1,4 @@
-"""Fine-tunes a BERT to give one verdict on a sentence, or on a pair of them."""
+"""Fine-tunes a BERT to give one verdict on a sentence."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,26 +8,23 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from corpusmill_workers.engine.classifier import Text, TextReader
+from corpusmill_workers.engine.classifier import TextReader
 from corpusmill_workers.training.batching import epoch_batches, padded
 from corpusmill_workers.training.loading import trainable
 from corpusmill_workers.training.pretrained import load_pretrained, save_pretrained
 from corpusmill_workers.training.trainer import Trainer
 
-# No segment ids, so that transformers reads a pair as it was trained and as our engine does.
-INPUTS = ["input_ids", "attention_mask"]
-
 
 def fit_verdicts(
     trainer: Trainer,
     base: Path,
-    examples: Sequence[tuple[Text, bool]],
+    examples: Sequence[tuple[str, bool]],
     output: Path,
     *,
     learning_rate: float,
     batch_tokens: int,
 ) -> list[float]:
-    save_pretrained(output, load_pretrained(AutoTokenizer, base, model_input_names=INPUTS))
+    save_pretrained(output, load_pretrained(AutoTokenizer, base))
     encoded = TextReader(output)([text for text, _ in examples])
     labelled = [(ids, float(label)) for ids, (_, label) in zip(encoded, examples, strict=True)]
     batches = epoch_batches(labelled, list(map(len, encoded)), batch_tokens, 1, trainer.seed)

@@ -19,25 +19,23 @@ from corpusmill_workers.training.seq2seq import LONGEST, Example, PairLoss
 from corpusmill_workers.training.stage import run_fit
 from corpusmill_workers.training.trainer import Trainer
 from corpusmill_workers.translate.parallel import Pair, parallel_pairs
-from corpusmill_workers.translate.training_spec import CARD, PARALLEL, TrainTranslatorSpec, Tuning
+from corpusmill_workers.translate.training_spec import CARD, PARALLEL, TrainTranslatorSpec
 
 T5_RATE, USUAL_RATE = 6e-4, 5e-5  # T5's weights are larger than other models'.
 
 
 def translator_stage(task: Task) -> Result:
-    spec = task.job.spec
-    assert isinstance(spec, TrainTranslatorSpec)
-    return fit_translator(task, parallel_pairs(task.job, PARALLEL), spec.tuning)
+    return fit_translator(task, parallel_pairs(task.job, PARALLEL))
 
 
-def fit_translator(task: Task, pairs: Sequence[Pair], tuning: Tuning) -> Result:
+def fit_translator(task: Task, pairs: Sequence[Pair]) -> Result:
     spec = task.job.spec
     assert isinstance(spec, TrainTranslatorSpec)
     checkpoint = Checkpoint(fetch(spec.translator, task.job.store))
     examples = _encode(checkpoint, spec, pairs)
     if not examples:
         raise InputError(f"--parallel holds no pair with both sides under {LONGEST} tokens.")
-    result = run_fit(task, len(examples), partial(_fit, checkpoint, spec, examples, tuning))
+    result = run_fit(task, len(examples), partial(_fit, checkpoint, spec, examples))
     result.summary["too_long"] = len(pairs) - len(examples)
     return result
 
@@ -66,11 +64,10 @@ def _fit(
     checkpoint: Checkpoint,
     spec: TrainTranslatorSpec,
     examples: list[Example],
-    tuning: Tuning,
     trainer: Trainer,
     output: Path,
 ) -> list[float]:
-    is_t5, base = "t5" in checkpoint.model_type, checkpoint.folder
+    is_t5, base, tuning = "t5" in checkpoint.model_type, checkpoint.folder, spec.tuning
     rate = tuning.learning_rate or (T5_RATE if is_t5 else USUAL_RATE)
     dropout = 0.0 if tuning.dropout is None and tuning.epochs == 1 else tuning.dropout
     lengths = [each.length for each in examples]

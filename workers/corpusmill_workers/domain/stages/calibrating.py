@@ -12,7 +12,8 @@ from corpusmill_workers.domain.material import write_material
 from corpusmill_workers.domain.spoiling import KINDS, spoil
 from corpusmill_workers.domain.stages.training_task import TrainingTask
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.loading import load_classifier
+from corpusmill_workers.engine.classifier import PairJudge, SentenceJudge
+from corpusmill_workers.engine.loading import load_judge
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.models import put_files
 from corpusmill_workers.jobs.results import made_folder, result
@@ -30,13 +31,12 @@ def area_under_curve(positives: Sequence[float], negatives: Sequence[float]) -> 
 def calibrate(task: Task) -> Result:
     step, runtime = TrainingTask(task), task.runtime
     spec, (learnt, held_out), pairs = step.spec, step.sentences, step.in_domain.held_out
-    discriminator, pair_classifier = (
-        load_classifier(
-            Checkpoint(made_folder(step.job, spec.model_stages[name])),
-            runtime.device,
-            threads=runtime.threads,
-        )
-        for name in ("discriminator", "pair_classifier")
+    folders = {name: made_folder(step.job, stage) for name, stage in spec.model_stages.items()}
+    discriminator = load_judge(
+        SentenceJudge, Checkpoint(folders["discriminator"]), runtime.device, threads=runtime.threads
+    )
+    pair_classifier = load_judge(
+        PairJudge, Checkpoint(folders["pair_classifier"]), runtime.device, threads=runtime.threads
     )
     real, true = discriminator.score([each.text for each in held_out]), pair_classifier.score(pairs)
     found = result(step.job, "choose").header

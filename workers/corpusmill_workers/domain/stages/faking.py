@@ -3,7 +3,8 @@
 from corpusmill_workers.domain.stages.training_task import TrainingTask
 from corpusmill_workers.domain.writer import Writer
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.loading import load_classifier
+from corpusmill_workers.engine.classifier import SentenceJudge
+from corpusmill_workers.engine.loading import load_judge
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.results import made_folder
 
@@ -28,6 +29,6 @@ def fakes(task: Task) -> Result:
     scores = [0.0] * len(made)
     if step.round:
         judge = Checkpoint(step.latest("discriminator", step.spec.discriminator))
-        classifier = load_classifier(judge, runtime.device, "auto", runtime.threads)
+        classifier = load_judge(SentenceJudge, judge, runtime.device, "auto", runtime.threads)
         scores = classifier.score([text for _, text in made])
     return Result([(*each, score) for each, score in zip(made, scores, strict=True)], len(made), {})

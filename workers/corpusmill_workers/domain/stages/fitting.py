@@ -10,18 +10,19 @@ from corpusmill_workers.domain.spoiling import KINDS, spoil
 from corpusmill_workers.domain.stages.training_task import TrainingTask
 from corpusmill_workers.domain.writer import Framing
 from corpusmill_workers.engine.checkpoint import Checkpoint
-from corpusmill_workers.engine.classifier import Text
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.models import fetch
 from corpusmill_workers.jobs.results import rows
 from corpusmill_workers.training.causal import Continuation, fit_continuations
 from corpusmill_workers.training.classifying import fit_verdicts
+from corpusmill_workers.training.pairing import Contrast, fit_contrasts
 from corpusmill_workers.training.stage import run_fit
 from corpusmill_workers.training.trainer import Trainer
 from corpusmill_workers.translate.training import fit_translator
 
 GENERATOR_RATE, CLASSIFIER_RATE = 3e-4, 1e-4
 LATER_RATE = 0.2  # Of those, in the adversarial rounds.
+TAUGHT_KINDS = (*KINDS, "swapped", "swapped", "replaced")  # The hard ones more often.
 CAUGHT = 0.5  # The discriminator's verdict is right on a fake that scores below this.
 
 
@@ -63,18 +64,18 @@ def discriminator(task: Task) -> Result:
 
 def pair_classifier(task: Task) -> Result:
     """Each true pair comes with a spoiled one, and in-domain pairs are twice as many as general."""
-    step, examples = TrainingTask(task), list[tuple[Text, bool]]()
+    step, examples = TrainingTask(task), []
     corpora = [step.in_domain.learnt, step.in_domain.learnt, step.general.learnt]
     corpora = [pairs for pairs in corpora if pairs]
     count = step.plan.classifier_pairs // (2 * len(corpora))
     for pairs in corpora:
         places = step.sample(range(len(pairs)), count)
         for place in (places[n % len(places)] for n in range(count)):
-            examples.append((pairs[place], True))
-            if spoiled := spoil(pairs, place, step.rng.choice(KINDS), step.rng):
-                examples.append((spoiled, False))
+            kind = step.rng.choice(TAUGHT_KINDS)
+            if spoiled := spoil(pairs, place, kind, step.rng):
+                examples.append(Contrast(pairs[place], spoiled, kind == "misaligned"))
     base = fetch(step.spec.pair_classifier, step.job.store)
-    return _fit(task, step, fit_verdicts, base, examples, CLASSIFIER_RATE)
+    return _fit(task, step, fit_contrasts, base, examples, CLASSIFIER_RATE)
 
 
 def translator(task: Task) -> Result:
@@ -89,7 +90,7 @@ def translator(task: Task) -> Result:
         if (text := glossary.steered(source, used)) != source:
             steered.append((text, target))
     general = step.sample(step.general.learnt, len(pairs) // 2)
-    return fit_translator(task, [*pairs, *steered, *general], step.spec.tuning)
+    return fit_translator(task, [*pairs, *steered, *general])
 
 
 def _fit(
