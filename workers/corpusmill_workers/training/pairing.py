@@ -69,7 +69,7 @@ def fit_contrasts(
         losses = trainer.fit(model, batches, lambda batch: _loss(model, batch), learning_rate)
         with torch.no_grad():
             with trainer.device.mixed_precision():
-                judged = [_judge(model, batch) for batch in batches[:WEIGHING_BATCHES]]
+                judged = [_judge(model, batch)[:2] for batch in batches[:WEIGHING_BATCHES]]
             true, spoiled = (torch.cat([each[n] for each in judged]) for n in (0, 1))
             marker.weight *= MARKER_GAIN
             marker.bias *= MARKER_GAIN
