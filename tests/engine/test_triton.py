@@ -58,12 +58,14 @@ def gpu_backend(vocabulary_size=150):
         ("t5", Search(max_new_tokens=6)),
         ("marian", Search(beam=2, max_new_tokens=4)),
         ("bart", Search(temperature=1, top_k=9, top_p=0.9, max_new_tokens=5)),
+        ("t5", Search(max_new_tokens=3, penalty=3)),
     ],
 )
 def test_the_gpu_path_decodes_as_the_cpu_does(random_model, sources, name, search):
-    checkpoint, variants, sources = random_model(name)[0], [Variant(0.1, 3)], sources[2:4]
-    [expected] = load_engine(checkpoint, "cpu", "fp32").generate(sources, search, variants)
-    [outputs] = Engine(checkpoint, gpu_backend()).generate(sources, search, variants)
+    checkpoint, sources = random_model(name)[0], sources[2:4]
+    variants = [Variant(0.1, 3)] * (2 if search.penalty else 1)
+    *_, expected = load_engine(checkpoint, "cpu", "fp32").generate(sources, search, variants)
+    *_, outputs = Engine(checkpoint, gpu_backend()).generate(sources, search, variants)
     assert [each.tokens for each in outputs] == [each.tokens for each in expected]
     scores = [each.log_probability for each in expected]
     assert [each.log_probability for each in outputs] == pytest.approx(scores, abs=1e-3)
