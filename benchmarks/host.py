@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import stand_in
-from benchmarks.common import parser, timed
+from benchmarks.common import parser, timed, usage
 from corpusmill.machine.processes import CORPUSMILL
 from corpusmill_workers.aggregator.bleu import tokeniser
 from corpusmill_workers.jobs import records
@@ -25,18 +25,10 @@ from support.models import T5_SMALL
 
 SAMPLE_LINES = 128
 GERMAN = ["--from", "en", "--to", "de", "--model", T5_SMALL]
-# A child's peak counts its parent's memory at the fork, so a small process stands between.
-USAGE = (
-    "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:], stdout=sys.stderr);"
-    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
-    "print(used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)"
-)
 
 
 def measured(label, lines, *command):
-    command = [sys.executable, "-c", USAGE, *map(str, command)]
-    seconds, used = timed(subprocess.check_output, command, stderr=subprocess.DEVNULL)
-    megabytes, cpu = map(float, used.split())
+    seconds, cpu, megabytes = usage(*command)
     print(
         f"{lines:,} lines, {label}: {seconds:.1f} s, {cpu:.1f} CPU-s, "
         f"{lines / seconds:,.0f} lines/s, {megabytes:.0f} MB"
