@@ -1,6 +1,7 @@
 """Each family's tokens and tags, against its tokenizer in transformers."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import transformers
@@ -9,6 +10,7 @@ import corpusmill
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.tokenizer import load_tokenizer
 from corpusmill_workers.errors import LanguageError, ModelError
+from corpusmill_workers.jobs.interpreter import tuned_for_overlap
 from corpusmill_workers.translate.direction import find_direction
 from support.models import (
     T5_SMALL,
@@ -124,6 +126,31 @@ def test_text_that_spells_a_special_token_is_only_text(model, name):
     )
     assert set(ids) & tokenizer.special.keys() <= {tokenizer.unknown}
     assert tokenizer.decode([ids])[0].endswith("t.")
+
+
+def test_an_unknown_character_is_one_token_beside_special_token_text(model):
+    tokenizer = load_tokenizer(Checkpoint(model(T5_SMALL)))
+    whole, *parts = tokenizer.encode(["an 🦉 <pad>", "an 🦉", "<pad>"])
+    assert whole == parts[0] + parts[1]
+
+
+def test_the_unknown_token_is_known_by_any_name(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bart"}')
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a"]
+    transformers.BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained(tmp_path)
+    tokenizer = load_tokenizer(Checkpoint(tmp_path))
+    assert (tokenizer.unknown, tokenizer.encode(["a 🦉"])) == (1, [[5, 1]])
+
+
+def test_two_chunks_in_flight_each_get_their_own_languages_tag(model):
+    tokenizer = load_tokenizer(Checkpoint(model("nllb")))
+    tags = NLLB_TAGS[:2] * 100
+
+    def prepare(tag):
+        return tokenizer.frame(tag), tokenizer.encode([f"{TEXT} </s>"] * 20)
+
+    with tuned_for_overlap, ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(prepare, tags)) == list(map(prepare, tags[:2])) * 100
 
 
 @pytest.mark.parametrize("name", ["marian", "nllb"])

@@ -4,6 +4,7 @@ T5, BART, GPT-2 and Marian go straight to their tokenising library, which starts
 works on whole batches; transformers serves the rest.
 """
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -34,7 +35,7 @@ class Tokenizer(ABC):
         return self.encode(texts)
 
     def _spell(self, token: int) -> list[int]:
-        if token not in self.special:
+        if token not in self.special or token == self.unknown:
             return [token]
         ids = (self.vocabulary.get(character, self.unknown) for character in self.special[token])
         return [each for each in ids if each is not None]
@@ -66,7 +67,8 @@ class FastTokenizer(Tokenizer):
         self._inner.encode_special_tokens = True
         added = self._inner.get_added_tokens_decoder()
         self.special = {index: token.content for index, token in added.items() if token.special}
-        self.unknown = self._inner.token_to_id("<unk>")
+        name = getattr(self._inner.model, "unk_token", None)  # A unigram model does not say.
+        self.unknown = self._inner.token_to_id(name or "<unk>")
 
     @cached_property
     def vocabulary(self) -> dict[str, int]:  # type: ignore[override]
@@ -125,6 +127,8 @@ class TransformersTokenizer(Tokenizer):
             zip(self._inner.all_special_ids, self._inner.all_special_tokens, strict=True)
         )
         self.unknown = self._inner.unk_token_id
+        # It keeps the language and each call's options as state, and two chunks may share it.
+        self._lock = threading.Lock()
         if len(self.vocabulary) <= len(self.special) + 1:
             raise ValueError("it has no vocabulary")
 
@@ -134,12 +138,14 @@ class TransformersTokenizer(Tokenizer):
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
-        return self._inner(texts, **options).input_ids
+        with self._lock:
+            return self._inner(texts, **options).input_ids
 
     def _encode_framed(self, text: str, language: str | None) -> list[int]:
-        if language:
-            self._inner.src_lang = language.strip("_")  # M2M100 calls its __de__ tag "de".
-        return self._inner(text).input_ids
+        with self._lock:
+            if language:
+                self._inner.src_lang = language.strip("_")  # M2M100 calls its __de__ tag "de".
+            return self._inner(text).input_ids
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
