@@ -8,7 +8,7 @@ from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 
-from corpusmill_workers.translate.numbers import digit_runs, same_numbers
+from corpusmill_workers.translate.numbers import digit_runs, has_scale, same_numbers, same_scales
 
 # In the order in which an export tries them.
 REASONS = (
@@ -18,8 +18,12 @@ REASONS = (
 )
 
 SIGNS = re.compile(r"[\W_]+")
+# Latin, Greek and Cyrillic. Text in a script without spaces runs straight on from an address.
+LETTER = r"\w\u00c0-\u052f"
 ADDRESS = re.compile(
-    r"(?:https?://|www\.)[!#-'*-;=?-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII
+    rf"(?:https?://|www\.)[{LETTER}!#-'*-;=?-~]*[{LETTER}/]"
+    rf"|(?<![{LETTER}.+-])[{LETTER}.+-]+@[{LETTER}-]+(?:\.[{LETTER}-]+)+",
+    re.ASCII,
 )
 # Each of these characters says about as much as several letters do.
 DENSE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u1200-\u137f]")
@@ -73,6 +77,7 @@ class Original(Text):
         """With the languages of both, a number may be spelled out on one side."""
         self._languages = languages
         super().__init__(text if "  " not in text else " ".join(text.split()))
+        self._has_scale = has_scale(text, languages[0])
         self.pictures = [] if text.isascii() else PICTURE.findall(text)
 
     def fault_in(self, translation: str) -> str | None:
@@ -89,9 +94,10 @@ class Original(Text):
             return "length_ratio"
         if other.addresses != self.addresses:
             return "changed_url"
-        if other.digits != self.digits and not same_numbers(
-            self.text, translation, self._languages
-        ):
+        pair = self.text, translation, self._languages
+        if other.digits != self.digits and not same_numbers(*pair):
+            return "changed_number"
+        if self._has_scale and not same_scales(*pair):
             return "changed_number"
         if self.pictures and not all(picture in translation for picture in self.pictures):
             return "lost_characters"

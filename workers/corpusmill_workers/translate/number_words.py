@@ -1,6 +1,7 @@
 """How a language spells its numbers, from Unicode's CLDR."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
@@ -11,6 +12,7 @@ from corpusmill_workers.languages import UNSPACED, primary
 
 SPELLED = (*range(100), *range(200, 1000, 100))
 SCALES = (100, 10**3, 10**4, 10**6, 10**8, 10**9, 10**12)
+LARGE = 1000  # Words for a hundred are parts of too many others, such as per cent.
 _MONTHS = "january february march april may june july august september october november december"
 _DECADES = "twenties thirties forties fifties sixties seventies eighties nineties"
 OTHER_WORDS = {
@@ -41,6 +43,7 @@ class NumberWords:
         edge = "" if language in UNSPACED else r"\b"
         self.word = f"{edge}(?P<word>{_any_of(self.values)}){ENDINGS.get(language, '')}{edge}"
         self.scale = f"(?:{_any_of(self.scales)}){edge}"
+        self.large = re.compile(_any_of(word for word, n in self.scales.items() if n >= LARGE))
 
     def _spell(self, engine: RbnfEngine) -> None:
         for number in SPELLED:
@@ -77,6 +80,6 @@ def _spellings(
     return set()
 
 
-def _any_of(words: dict[str, int]) -> str:
+def _any_of(words: Iterable[str]) -> str:
     longest_first = sorted(words, key=len, reverse=True)
     return "|".join(re.escape(word).replace(r"\ ", "[ -]") for word in longest_first) or "(?!)"

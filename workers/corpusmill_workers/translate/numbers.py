@@ -8,9 +8,9 @@ from functools import cache, lru_cache
 from math import prod
 from typing import NamedTuple
 
-from corpusmill_workers.translate.number_words import as_key, number_words
+from corpusmill_workers.translate.number_words import LARGE, as_key, number_words
 
-GROUPED = re.compile(r"(?<!\d)\d{1,3}(?:[.,'’\s٬]\d{3})+(?!\d)")
+GROUPED = re.compile(r"(?<!\d)(?!0)\d{1,3}(?:[.,'’\s٬]\d{3})+(?!\d)")
 DIGITS = re.compile(r"\d+")
 # Square and cubic metres, and the Canadian French for per cent.
 NO_NUMBER = re.compile(r"(?<=\bm)[23]\b|(?<=\b[kc]m)[23]\b|\bp\. ?100\b")
@@ -27,6 +27,7 @@ Reading = Decimal | tuple[int, int]  # A quantity, or an hour and its minutes.
 class Number(NamedTuple):
     readings: frozenset[Reading]
     in_digits: bool  # One in words need have no counterpart, since "a pair" may be "two".
+    count: Decimal | None  # Of thousands, millions or the like, if it is written so.
 
 
 def same_numbers(line: str, translation: str, languages: tuple[str, str]) -> bool:
@@ -42,6 +43,22 @@ def same_numbers(line: str, translation: str, languages: tuple[str, str]) -> boo
                 ours.remove(number)
                 theirs.remove(other)
     return not any(number.in_digits for number in ours + theirs)
+
+
+def has_scale(line: str, language: str) -> bool:
+    """A cheap test for a word such as million, without which `same_scales` holds."""
+    return bool(number_words(language).large.search(line.lower()))
+
+
+def same_scales(line: str, translation: str, languages: tuple[str, str]) -> bool:
+    """False for "2 billion" against "2 Millionen". A word that is not known proves nothing."""
+    ours, theirs = _numbers(line, languages[0]), _numbers(translation, languages[1])
+    return _unmatched_counts(ours, theirs).isdisjoint(_unmatched_counts(theirs, ours))
+
+
+def _unmatched_counts(numbers: tuple[Number, ...], others: tuple[Number, ...]) -> set[Decimal]:
+    found = {reading for other in others for reading in other.readings}
+    return {each.count for each in numbers if each.count and found.isdisjoint(each.readings)}
 
 
 def digit_runs(text: str) -> list[str]:
@@ -89,7 +106,8 @@ def _numbers(text: str, language: str) -> tuple[Number, ...]:
             end = time.end()
         if digits and 1900 < value < 2000 and not value % 10 and DECADE.match(text, end):
             readings.add(value - 1900)
-        found.append(Number(frozenset(readings), bool(digits)))
+        count = value if prod(scales) >= LARGE else None
+        found.append(Number(frozenset(readings), bool(digits), count))
     return tuple(found)
 
 
