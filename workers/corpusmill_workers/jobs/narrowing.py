@@ -77,19 +77,16 @@ def _probe(
     tries = probes.tries.get(name, 0)
     if tries == PASSED:
         return None
-    if tries >= (
-        1 if lines and len(lines) > 1 else 2
-    ):  # A line is rejected only on a second crash.
+    # A line is rejected only on a second crash.
+    if tries >= (1 if lines and len(lines) > 1 else 2):
         return CRASH
     probes.note(name, tries + 1)
-    outcome = tries
     try:
         run(lines)
-        outcome = PASSED
-    except OF_THE_MACHINE:
-        raise
-    except Exception as error:
+    except Exception as error:  # The time limit raises SystemExit, and that try must count.
+        probes.note(name, tries)
+        if isinstance(error, OF_THE_MACHINE):
+            raise
         return f"{type(error).__name__}: {error}"
-    finally:
-        probes.note(name, outcome)
+    probes.note(name, PASSED)
     return None
