@@ -45,15 +45,16 @@ def test_the_last_chunk_is_counted_though_its_job_is_forgotten_first(ledger):
     assert [ledger.totals(name)["translate"] for name in ("chunks", "rows")] == [1, 7]
 
 
-def test_a_second_chunk_is_one_that_is_spare_and_was_never_tried(ledger):
-    def second():
-        return ledger.claim("translate", "store", "worker", 60, second=True)
+def test_a_second_chunk_is_spare_was_never_tried_and_is_known_to_overlap(ledger):
+    def second(stages=(f"{JOB}/stage",)):
+        return ledger.claim("translate", "store", "worker", 60, second_of=stages)
 
     ledger.fail(claim(ledger), "worker", "why", final=False)
     assert second() is None
     assert not claim(ledger).is_first_try
     for name in "abc":
         ledger.announce(WorkerInfo(name, ["translate"], "cpu", "store", "", ""), 60)
+    assert second([]) is second([f"{JOB}/stage2", f"{'b' * 12}/stage"]) is None
     assert second().chunk == f"{JOB}/stage.1"
     assert second() is None
 

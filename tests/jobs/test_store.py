@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import corpusmill
+from corpusmill_workers.engine.checkpoint import weight_files
 from corpusmill_workers.errors import DamagedRecordError, StoreError, UnknownJobError
 from corpusmill_workers.jobs import records
 from corpusmill_workers.jobs.history import count_written
@@ -101,3 +102,27 @@ def test_a_worker_keeps_only_its_latest_models():
     for name in "abacab":
         runtime.resident(name, lambda name=name: loads.append(name))
     assert loads == list("abcb")
+
+
+def test_no_stage_overlaps_once_its_model_may_have_been_unloaded():
+    runtime = Runtime(max_models=1)
+    runtime.resident("a", object)
+    runtime.overlapping.add("job/stage")
+    runtime.resident("a", object)
+    assert runtime.overlapping
+    runtime.resident("b", object)
+    assert not runtime.overlapping
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        ["model.safetensors"],
+        ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"],
+        ["pytorch_model.bin"],
+    ],
+)
+def test_only_the_weights_that_transformers_loads_are_the_models(weights, tmp_path):
+    for name in (*weights, "model_old.safetensors", "model.fp16.safetensors", "pytorch_model2.bin"):
+        (tmp_path / name).touch()
+    assert [path.name for path in weight_files(tmp_path)] == weights

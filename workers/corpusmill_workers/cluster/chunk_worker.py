@@ -88,7 +88,7 @@ class ChunkWorker:
             return "no chunk was ready"
         if self._can_overlap(lease):
             with suppress(BrokerError):
-                if second := self._claim(queue, second=True):
+                if second := self._claim(queue, second_of=self.runtime.overlapping):
                     answer = self._threads.submit(self._run, second, None)
                     self._ahead = Ahead(second, answer, time.monotonic())
         if not ahead:
@@ -106,9 +106,9 @@ class ChunkWorker:
         is_sound = lease.is_first_try and not self._failures_in_a_row
         return is_sound and gains_from_overlap(lease.job, lease.place, self.runtime)
 
-    def _claim(self, queue: str, second: bool = False) -> Lease | None:
+    def _claim(self, queue: str, second_of: set[str] | None = None) -> Lease | None:
         name, seconds = self.runtime.name, self.settings.lease
-        if lease := self.ledger.claim(queue, self.store.id, name, seconds, second):
+        if lease := self.ledger.claim(queue, self.store.id, name, seconds, second_of):
             self._leases[lease.token] = lease
         return lease
 

@@ -72,11 +72,14 @@ local function count_ready(queue)
 end
 
 -- A busy worker takes nothing that another could want. And a chunk that was tried before runs
--- alone, so that it is clear which chunk a crash belongs to.
-local function can_be_second(queue, job)
+-- alone, so that it is clear which chunk a crash belongs to. `stages` is a JSON list of JOB/STAGE.
+local function can_be_second(queue, job, stages)
   local chunk = redis.call('ZRANGE', key('ready', queue, job), 0, 0)[1]
+  if not chunk or not string.find(stages, '"' .. string.match(chunk, '^(.*)%.') .. '"', 1, true) then
+    return false
+  end
   local others = redis.call('ZCOUNT', key('workers'), now(), '+inf') - 1
-  return chunk and redis.call('EXISTS', key('chunk', chunk)) == 0 and count_ready(queue) >= others
+  return redis.call('EXISTS', key('chunk', chunk)) == 0 and count_ready(queue) >= others
 end
 
 local commands = {}
@@ -97,10 +100,10 @@ function commands.insist(queue, chunk, store)
 end
 
 -- Jobs take turns, so that a small one is not starved behind a huge one.
-function commands.claim(queue, store, worker, token, lease, second)
+function commands.claim(queue, store, worker, token, lease, second_of)
   for _, job in ipairs(redis.call('ZRANGE', key('turns', queue), 0, -1)) do
     if redis.call('HGET', key('job', job), 'store') == store then
-      if second == '1' and not can_be_second(queue, job) then return false end
+      if second_of and not can_be_second(queue, job, second_of) then return false end
       local chunk = redis.call('ZPOPMIN', key('ready', queue, job))[1]
       if redis.call('EXISTS', key('ready', queue, job)) == 1 then
         redis.call('ZADD', key('turns', queue), redis.call('HINCRBY', key('counters'), 'turn', 1), job)

@@ -6,6 +6,7 @@ ledger.lua has the keys.
 
 import json
 import secrets
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -81,11 +82,17 @@ class Ledger:
         self._run("insist", queue, f"{job}/{chunk}", store_id)
 
     def claim(
-        self, queue: str, store_id: str, worker: str, seconds: float, second: bool = False
+        self,
+        queue: str,
+        store_id: str,
+        worker: str,
+        seconds: float,
+        second_of: Collection[str] | None = None,
     ) -> Lease | None:
-        """A `second` chunk, to run beside the worker's first, is given only if one is spare."""
+        """A chunk to run beside the worker's first must be spare, and of a stage in `second_of`."""
         token = secrets.token_hex(8)  # Random, so that it still fences after Redis is flushed.
-        terms = int(seconds * 1000), int(second)
+        stages = () if second_of is None else (json.dumps(list(second_of)),)
+        terms = int(seconds * 1000), *stages
         if not (claimed := self._run("claim", queue, store_id, worker, token, *terms)):
             return None
         chunk, fields = claimed

@@ -73,12 +73,15 @@ class Checkpoint:
         raise ModelError(f"The weights in {self.folder} lack {names[0]}; the model is incomplete.")
 
 
-WEIGHT_PATTERNS = ("model*.safetensors", "pytorch_model*.bin")
+# In transformers' order of preference. Any other name is some other copy of the weights.
+WEIGHT_PATTERNS = (
+    *("model.safetensors", "model-*-of-?????.safetensors"),
+    *("pytorch_model.bin", "pytorch_model-*-of-?????.bin"),
+)
 
 
 def weight_files(folder: Path) -> list[Path]:
     for pattern in WEIGHT_PATTERNS:
-        # A dot marks another copy of the same weights, such as model.fp16.safetensors.
-        if files := sorted(path for path in folder.glob(pattern) if "." not in path.stem):
+        if files := sorted(folder.glob(pattern)):
             return files
-    raise ModelError(f"{folder} holds no weights: expected {' or '.join(WEIGHT_PATTERNS)}.")
+    raise ModelError(f"{folder} holds no weights: expected model.safetensors or pytorch_model.bin.")

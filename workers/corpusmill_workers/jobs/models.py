@@ -94,8 +94,8 @@ def _cached_copy(store: Store, model: ModelRef, names: list[str]) -> Path:
 def _from_hub(name: str, revision: str) -> Path:
     folder = _download(name, revision, *SMALL_FILES)
     for pattern in WEIGHT_PATTERNS:
-        whole = folder / pattern.replace("*", "")  # Shards may be only partly there.
-        if whole.exists() or any(_download(name, revision, pattern).glob(pattern)):
+        # A whole file that is there needs no request. Shards may be only partly there.
+        if (folder / pattern).exists() or any(_download(name, revision, pattern).glob(pattern)):
             break
     return folder
 

@@ -63,6 +63,7 @@ class Runtime:
         if key not in self._models:
             while len(self._models) >= self.max_models:
                 self._models.popitem(last=False)
+                self.overlapping.clear()  # A load beside a running chunk would pass `max_models`.
                 gc.collect()
             self._models[key] = load()
         self._models.move_to_end(key)
