@@ -14,6 +14,7 @@ import pytest
 import corpusmill
 from corpusmill_workers.errors import IncompleteJobError
 from corpusmill_workers.jobs.job import Chunk
+from support import gate
 from support.chaos import kill_at_random
 from support.cluster import kill, signal_group, wait_until
 from support.delay import outputs, submit_delay
@@ -79,6 +80,18 @@ def test_redis_is_flushed(cluster, undisturbed):
     assert finished(job) == undisturbed()
 
 
+def test_workers_outlast_a_redis_that_refuses_writes(cluster, undisturbed):
+    """As one does when it is full, or during a failover."""
+    job, *processes = under_way(cluster)
+    redis = cluster.ledger.broker.client
+    redis.config_set("min-replicas-to-write", 1)
+    for each in processes:
+        wait_until(lambda log=each.log: "ResponseError" in log.read_text())
+    redis.config_set("min-replicas-to-write", 0)
+    assert "Unrecoverable" not in cluster.logs()
+    assert finished(job) == undisturbed()
+
+
 def test_a_producer_killed_in_mid_split_is_told_apart_and_resumed(cluster, undisturbed):
     cluster.aggregator(), cluster.worker()
     producer = f"""
@@ -97,20 +110,24 @@ submit_delay({LINES}, None, None, progress=die)
     assert len(corpusmill.jobs()) == 1
 
 
-def test_a_worker_paused_past_its_lease_cannot_commit(cluster, undisturbed):
+def test_a_worker_paused_past_its_lease_cannot_commit(cluster, undisturbed, tmp_path):
     cluster.aggregator()
-    sleeper, job = cluster.worker(), submit(cluster, LINES[:4], seconds=0.7)
-    chunk = cluster.chunk_of(sleeper)
+    (tmp_path / "closed.0").touch()
+    sleeper = cluster.worker(CORPUSMILL_KINDS=gate.KIND, GATE=str(tmp_path))
+    job = submit(cluster, LINES[:4], seconds=0.0)
+    # Paused between its claim and the handler, it would wake to find no job, and run nothing.
+    wait_until((tmp_path / "begun.0").exists)
     signal_group(sleeper, signal.SIGSTOP)
+    (tmp_path / "closed.0").unlink()
     cluster.worker()
     job.wait()
-    wait_until(lambda: not cluster.ledger.jobs())
+    # A sweep may close the job before its last chunk is counted.
+    wait_until(lambda: cluster.ledger.totals("chunks")["translate"] == 3)
     stored = {path: path.read_bytes() for path in Path(cluster.store).rglob("result/*/*")}
-    commits = cluster.ledger.totals("chunks")
     signal_group(sleeper, signal.SIGCONT)
-    wait_until(lambda: f"Finished {chunk}" in sleeper.log.read_text())
+    wait_until(lambda: f"Finished {job.id}/reverse.0" in sleeper.log.read_text())
     assert {path: path.read_bytes() for path in stored} == stored
-    assert cluster.ledger.totals("chunks") == commits
+    assert cluster.ledger.totals("chunks")["translate"] == 3
     assert outputs(job) == undisturbed(LINES[:4])
 
 

@@ -82,6 +82,7 @@ class Broker:
             broker_use_ssl=self._tls or None,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
+            broker_channel_error_retry=True,  # Or a full or read-only Redis ends the worker.
             broker_transport_options={
                 "socket_timeout": 2 * TIMEOUT,
                 "socket_connect_timeout": TIMEOUT,
