@@ -75,13 +75,10 @@ class InProcess:
 
     def watch(self, job: StoredJob, progress: OnProgress) -> Statuses:
         """Runs the job, and gives its status between chunks."""
-        coordinator, watcher, runtime = (
-            Coordinator(job),
-            Watcher(job, progress),
-            _runtime(self.device),
-        )
+        coordinator, watcher = Coordinator(job), Watcher(job, progress)
+        runtime, threads = _runtime(self.device), ThreadPoolExecutor(CHUNKS_AT_ONCE, "chunk")
         running: dict[Chunk, Future[Json]] = {}
-        with ThreadPoolExecutor(CHUNKS_AT_ONCE, "chunk") as threads:
+        try:
             while True:
                 ready, status = coordinator.advance(), watcher.look()
                 wanted = _next_chunks(ready)
@@ -97,6 +94,8 @@ class InProcess:
                     execute(job, wanted[0], runtime)  # In this thread, where Ctrl-C stops it.
                 else:
                     return
+        finally:
+            threads.shutdown(wait=False)  # Ctrl-C does not wait for the chunks in flight.
 
 
 def _next_chunks(ready: Ready) -> list[Chunk]:

@@ -3,6 +3,7 @@
 import pytest
 
 from corpusmill_workers.jobs.job import Chunk
+from support import gate
 from support.cluster import wait_until
 from support.delay import outputs, submit_delay
 from support.turns import KIND
@@ -27,6 +28,25 @@ def test_the_calling_process_has_two_chunks_in_flight(alone, tmp_path, monkeypat
     job = submit_delay(LINES, tmp_path / "store", seconds=0.04)
     job.wait()
     assert (outputs(job), most_at_once(job)) == (alone, [2, 1])
+
+
+def test_ctrl_c_does_not_wait_for_the_chunks_in_flight(alone, tmp_path, monkeypatch):
+    monkeypatch.setenv("CORPUSMILL_KINDS", gate.KIND)
+    monkeypatch.setenv("GATE", str(tmp_path))
+    (tmp_path / "closed.2").touch()
+    job = submit_delay(LINES, tmp_path / "store")
+
+    def interrupt(now):
+        if now.done == 4:
+            wait_until((tmp_path / "begun.2").exists)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        job.wait(interrupt)
+    assert job._stored.summary(Chunk("reverse", 2)) is None
+    (tmp_path / "closed.2").unlink()
+    job.wait()
+    assert outputs(job) == alone
 
 
 def test_a_worker_has_two_chunks_in_flight_and_finishes_both_on_sigterm(alone, cluster):
