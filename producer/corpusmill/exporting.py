@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from corpusmill.corpus import json_lines, open_atomic, sidecar
+from corpusmill.corpus import json_lines, sidecar
+from corpusmill.corpus.atomic import Transaction, check_destinations
 from corpusmill.insights import Insights
 from corpusmill.progress import OnProgress, Progress
 from corpusmill.results import Results
@@ -102,8 +103,10 @@ class Exporter(ABC):
     def write_results(self, output: str, results: Results, progress: OnProgress) -> Summary:
         names = sidecar(output, "rejects.jsonl"), sidecar(output, "manifest.json")
         rows, lines, reasons = 0, Counter[str](), Counter[str]()
-        with open_atomic(names[1], self.inputs) as manifest:
-            with open_atomic(names[0], self.inputs) as rejects, self.open(output) as writer:
+        check_destinations(names, self.inputs)
+        # All three are written before any is renamed, so a full disk leaves the earlier ones.
+        with Transaction() as sidecars, self.open(output) as writer:
+            with sidecars.open(names[0]) as rejects:
                 for each in self.sort(iter(results)):
                     writer.write(each.kept)
                     rejects.write(json_lines(each.rejected))
@@ -119,7 +122,8 @@ class Exporter(ABC):
             summary.lines, summary.rejected = dict(lines), dict(reasons.most_common())
             summary.measures = status.measures
             summary.notes = [*self.notes(summary), *status.notes]
-            manifest.write(json.dumps(self._manifest(summary), indent=1).encode() + b"\n")
+            with sidecars.open(names[1]) as manifest:
+                manifest.write(json.dumps(self._manifest(summary), indent=1).encode() + b"\n")
         return summary
 
     def _manifest(self, summary: Summary) -> Json:
