@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import corpusmill
+from corpusmill.machine.processes import free_port
 from corpusmill.machine.scaling import assign
 from corpusmill_workers.errors import UsageError
 from support.cluster import ENVIRONMENT, wait_until
@@ -23,8 +24,8 @@ from support.delay import submit_delay
 LINES = [f"private line {number}" for number in range(60)]
 
 
-def get(url, password=None):
-    request = urllib.request.Request(url)
+def get(url, password=None, method="GET"):
+    request = urllib.request.Request(url, method=method)
     if password:
         login = base64.b64encode(f"corpusmill:{password}".encode()).decode()
         request.add_header("Authorization", f"Basic {login}")
@@ -125,3 +126,19 @@ def test_an_assignment_wastes_no_device_and_is_stable(current, work):
     assigned = assign(current, work)
     assert sum(map(bool, assigned)) == min(len(current), sum(work.values()))
     assert assign(assigned, work) == assigned
+
+
+def test_flower_only_shows_and_keeps_its_whole_password(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("CORPUSMILL_FLOWER_PASSWORD", "a,long password")
+    with pytest.raises(UsageError, match="no comma"):
+        corpusmill.run_flower(broker=cluster.broker)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "flowerconfig.py").write_text("basic_auth = []")
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    cluster.spawn("flower", "--port", port, CORPUSMILL_FLOWER_PASSWORD="secret")
+    wait_until(lambda: answers(url, "secret"))
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        get(url)
+    with pytest.raises(urllib.error.HTTPError, match="403") as refusal:
+        get(f"{url}/api/worker/pool/grow/any", "secret", method="POST")
+    assert "Read only" in refusal.value.read().decode()
