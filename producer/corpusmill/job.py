@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from corpusmill.drivers import InProcess, OnCluster, Statuses, incomplete
+from corpusmill.drivers.in_process import InProcess
+from corpusmill.drivers.watcher import Statuses, incomplete
 from corpusmill.exporters import EXPORTERS
 from corpusmill.progress import OnProgress, ignore
 from corpusmill.results import Results
@@ -22,16 +23,19 @@ from corpusmill_workers.jobs.status import JobStatus, StatusReader, read_statuse
 from corpusmill_workers.jobs.store import Store
 
 if TYPE_CHECKING:
+    from corpusmill.drivers.on_cluster import OnCluster
     from corpusmill.exporting import Exporter
     from corpusmill.splitting import ScannedCorpus
 
 Location = str | os.PathLike[str]
-Driver = InProcess | OnCluster
+Driver: TypeAlias = "InProcess | OnCluster"
 NO_CLUSTER = "--detach needs a cluster to carry on. Give --broker, or leave it out."
 
 
 def choose_driver(broker: str | None, device: str, detach: bool = False) -> Driver:
     if url := broker_url(broker):
+        from corpusmill.drivers.on_cluster import OnCluster  # Redis's client is slow to import.
+
         return OnCluster(url)
     if detach:
         raise UsageError(NO_CLUSTER)
@@ -57,7 +61,7 @@ class Job:
     def problems(self) -> list[str]:
         """What, if anything, keeps the cluster from running this job."""
         status = self.status()
-        if isinstance(self._driver, OnCluster) and status.state in ("submitted", "splitting"):
+        if not isinstance(self._driver, InProcess) and status.state in ("submitted", "splitting"):
             return self._driver.problems(self._stored, status.queue)
         return []
 

@@ -7,7 +7,7 @@ import subprocess
 import psutil
 import pytest
 
-from corpusmill import drivers
+from corpusmill.drivers import on_cluster
 from corpusmill.machine.processes import free_port, spawn
 from corpusmill.machine.redis_server import find_redis
 from corpusmill_workers.cluster.ledger import WorkerInfo
@@ -19,7 +19,7 @@ from support.delay import outputs, submit_delay
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(drivers, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(on_cluster, "PATIENCE_SECONDS", 0)
 
 
 def test_an_unreachable_broker_is_named_without_its_password(cli):
