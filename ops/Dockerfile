@@ -10,7 +10,8 @@ RUN apt-get update \
 COPY pyproject.toml README.md LICENSE ops/constraints.txt /source/
 COPY producer /source/producer
 COPY workers /source/workers
-RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[s3]" \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[domain,gec,report,s3]" \
+    && python -m spacy download en_core_web_sm \
     && useradd --create-home --uid 10001 corpusmill \
     && install -d -o corpusmill -m 700 /store /home/corpusmill/.cache
 

@@ -3,12 +3,14 @@
 import json
 import re
 import secrets
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from corpusmill import diagnose
+from corpusmill.corpus import Corpus
 from corpusmill.machine.processes import free_port, spawn, stop
 from corpusmill.machine.redis_server import find_program
 from corpusmill_workers.jobs.models import fetch, put_files
@@ -17,7 +19,8 @@ from corpusmill_workers.jobs.store import Store
 from support.cluster import Cluster, wait_until
 from support.delay import outputs, submit_delay
 
-QUEUE_FOLDERS = Path(__file__).parents[2] / "ops/kubernetes/queues"
+ROOT = Path(__file__).parents[2]
+QUEUE_FOLDERS = ROOT / "ops/kubernetes/queues"
 
 
 def test_the_key_that_keda_reads_counts_ready_and_running_chunks(cluster):
@@ -64,6 +67,7 @@ def s3(tmp_path, monkeypatch):
         yield "s3://bucket/store"
     finally:
         stop([server], 0)
+        s3fs.S3FileSystem.clear_instance_cache()  # They remember this server's port.
 
 
 def test_a_cluster_runs_on_s3(s3, tmp_path):
@@ -88,3 +92,23 @@ def test_a_cluster_runs_on_s3(s3, tmp_path):
     (tmp_path / "config.json").write_text("{}")
     model = put_files(Store(s3), tmp_path, [tmp_path / "config.json"])
     assert (fetch(model, Store(s3)) / "config.json").read_text() == "{}"
+
+
+def test_a_file_that_reaches_a_bucket_between_two_calls_is_found(s3):
+    def read(name):
+        with Corpus([f"s3://bucket/text/{name}"]) as corpus:
+            return list(corpus.texts())
+
+    elsewhere = Store(s3).fs
+    elsewhere.pipe_file("bucket/text/a.txt", b"one")
+    assert read("*") == ["one"]
+    elsewhere.pipe_file("bucket/text/b.txt", b"two")
+    assert read("b.txt") == ["two"]
+
+
+def test_the_image_has_every_extra_that_a_job_needs():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    installed = re.search(r"/source\[(.*)\]", (ROOT / "ops/Dockerfile").read_text())[1]
+    assert set(installed.split(",")) == extras.keys() - {"bench", "dev"}

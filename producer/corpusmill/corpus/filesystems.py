@@ -23,7 +23,9 @@ class Location(NamedTuple):
 def locate(path: str) -> Location:
     from fsspec.core import url_to_fs  # slow to import
 
-    return Location(*url_to_fs(path))
+    filesystem, inner = url_to_fs(path)
+    filesystem.invalidate_cache()  # fsspec keeps a bucket's listings for the life of the process
+    return Location(filesystem, inner)
 
 
 def identity(path: str) -> object:
