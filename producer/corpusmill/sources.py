@@ -6,12 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from corpusmill.corpus import Batch, Corpus
+from corpusmill.corpus.readers.batch import MAX_RECORD_BYTES
 from corpusmill_workers.errors import InputError
 
 # A string or path names files. In a list, paths name files and strings are the lines themselves.
 Source = str | os.PathLike[str] | Sequence[os.PathLike[str]] | Iterable[str]
-
-MAX_LINE_CHARACTERS = 1 << 20
 
 
 class Files(list[str]):
@@ -49,11 +48,11 @@ def _checked_lines(items: Sequence[object]) -> list[str]:
             raise InputError(
                 f"Line {number} is {type(item).__name__}; give only str, or only Path."
             )
-        if len(item) > MAX_LINE_CHARACTERS:
-            raise InputError(f"Line {number} is over the limit of 1 MiB. Split it.")
         try:
-            item.encode()
+            size = len(item.encode())
         except UnicodeEncodeError:
             raise InputError(f"Line {number} holds a lone surrogate, which is not text.") from None
+        if size > MAX_RECORD_BYTES:
+            raise InputError(f"Line {number} is over the limit of 1 MiB. Split it.")
         lines.append(item.removesuffix("\n").removesuffix("\r"))  # As an open file yields them.
     return lines
