@@ -27,7 +27,7 @@ Reading = Decimal | tuple[int, int]  # A quantity, or an hour and its minutes.
 class Number(NamedTuple):
     readings: frozenset[Reading]
     in_digits: bool  # One in words need have no counterpart, since "a pair" may be "two".
-    count: Decimal | None  # Of thousands, millions or the like, if it is written so.
+    multiple: Decimal | None  # The 2 of "2 million".
 
 
 def same_numbers(line: str, translation: str, languages: tuple[str, str]) -> bool:
@@ -53,12 +53,12 @@ def has_scale(line: str, language: str) -> bool:
 def same_scales(line: str, translation: str, languages: tuple[str, str]) -> bool:
     """False for "2 billion" against "2 Millionen". A word that is not known proves nothing."""
     ours, theirs = _numbers(line, languages[0]), _numbers(translation, languages[1])
-    return _unmatched_counts(ours, theirs).isdisjoint(_unmatched_counts(theirs, ours))
+    return _unmatched(ours, theirs).isdisjoint(_unmatched(theirs, ours))
 
 
-def _unmatched_counts(numbers: tuple[Number, ...], others: tuple[Number, ...]) -> set[Decimal]:
+def _unmatched(numbers: tuple[Number, ...], others: tuple[Number, ...]) -> set[Decimal]:
     found = {reading for other in others for reading in other.readings}
-    return {each.count for each in numbers if each.count and found.isdisjoint(each.readings)}
+    return {each.multiple for each in numbers if each.multiple and found.isdisjoint(each.readings)}
 
 
 def digit_runs(text: str) -> list[str]:
@@ -106,8 +106,8 @@ def _numbers(text: str, language: str) -> tuple[Number, ...]:
             end = time.end()
         if digits and 1900 < value < 2000 and not value % 10 and DECADE.match(text, end):
             readings.add(value - 1900)
-        count = value if prod(scales) >= LARGE else None
-        found.append(Number(frozenset(readings), bool(digits), count))
+        multiple = value if prod(scales) >= LARGE else None
+        found.append(Number(frozenset(readings), bool(digits), multiple))
     return tuple(found)
 
 
