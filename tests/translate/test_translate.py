@@ -79,17 +79,17 @@ def test_hard_lines_are_each_translated_whole_or_rejected_with_a_reason(tmp_path
         "Name:\tPetra is ‹here›",
     ]
     summary = translate(lines, tmp_path / "out.txt", variants=1, drop_rate=0).summary
-    assert summary.lines == {"kept": 3, "blank": 5, "rejected": 4}
+    assert summary.lines == {"kept": 4, "blank": 5, "rejected": 3}
     assert {row["line"]: row["reason"] for row in read_rows(summary.rejects)} == {
         7: "too_long",
         8: "unknown_characters",
-        9: "unknown_characters",
         11: "repeated_line",
     }
     german, english = (Path(path).read_text().splitlines() for path in summary.outputs)
     assert [Path(path).name for path in summary.outputs] == ["out.de", "out.en"]
-    assert english[1] == "The ferry left. We waved."
-    assert len(german) == len(english) == 3
+    assert english[2] == "The ferry left. We waved."
+    assert len(german) == len(english) == 4
+    assert all(text in german[1] for text in ("<s>", "</s>", "<pad>", "[SEP]"))
     assert all(word in german[0] for word in ("Petra", "Ofen", "spät"))
 
 
