@@ -18,6 +18,11 @@ from corpusmill_workers.engine.weights import Weight
 from corpusmill_workers.errors import ModelError, NonFiniteScoreError
 
 BATCH_ROWS = 64
+# The search is the job's to set, so a checkpoint's settings for these are dropped.
+OUR_CHOICE = (
+    *("min_p", "top_h", "typical_p", "epsilon_cutoff", "eta_cutoff"),
+    *("max_time", "stop_strings", "num_beam_groups", "diversity_penalty", "dola_layers"),
+)
 SOURCE_KEYS_OR_VALUES = re.compile(
     r"(EncDecAttention|encoder_attn|cross_?att\w+)\.(self\.)?(k|v|[kv]_proj|key|value)$"
 )
@@ -32,6 +37,7 @@ class TransformersEngine:
             ).to(backend.device)
         except (OSError, ValueError) as error:
             raise ModelError(f"transformers cannot load {checkpoint.folder}: {error}") from error
+        self.model.generation_config.update(**dict.fromkeys(OUR_CHOICE))
         self.max_length = min(512, checkpoint.config.get("max_position_embeddings", 512))
         self.weights = _weights(self.model)
         self._originals: dict[str, Weight] = {}

@@ -19,6 +19,8 @@ UNSUPPORTED: dict[str, Any] = {
     "begin_suppress_tokens": [],
     "sequence_bias": [],
     "min_new_tokens": 0,
+    "guidance_scale": 1.0,
+    "watermarking_config": None,
 }
 
 
@@ -47,6 +49,8 @@ class Rules:
         bad_words = given.get("bad_words_ids", [])
         if len(ends) > 1 or any(len(word) > 1 for word in bad_words):
             raise UnsupportedModelError("several end tokens, or banned phrases")
+        if given.get("forced_eos_token_id", ends) not in (ends, ends[0]):
+            raise UnsupportedModelError("a forced last token that is not the end token")
         if given.get("early_stopping") == "never":
             raise UnsupportedModelError("exhaustive beam search")
         banned = torch.zeros(vocabulary_size, dtype=torch.bool)

@@ -124,7 +124,10 @@ class CudaBackend(TritonBackend):
         # Steps run one at a time and leave nothing behind, so they can share their temporaries.
         pools = (each.graph.pool() for each in earlier if isinstance(each, Replay))
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, pool=next(pools, None), stream=self._stream):
+        # Another chunk's thread may free memory meanwhile, which must not void the capture.
+        with torch.cuda.graph(
+            graph, pool=next(pools, None), stream=self._stream, capture_error_mode="thread_local"
+        ):
             step()
         return Replay(graph)
 
