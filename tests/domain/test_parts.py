@@ -72,7 +72,7 @@ def test_steering_writes_in_the_longest_term_and_leaves_inflected_ones():
     glossary = Glossary([CYST, Term("Cyst", "cyst", ["kyste"])], ("en", "fr"))
     text = "Renal cyst (≥2 µm) is a cyst, unlike renal cysts."
     steered = glossary.steered(text, outermost(glossary.matcher.spans(text)))
-    assert steered == "Kyste du rein (≥2 µm) is a kyste, unlike renal cysts."
+    assert steered == "The kyste du rein (≥2 µm) is a kyste, unlike renal cysts."
 
 
 def test_a_term_loses_only_the_capitals_that_the_term_base_gave_it():
@@ -178,3 +178,17 @@ def test_the_proofreader_throws_out_what_a_translator_would(text, fault):
     assert (
         Proofreader(["Oligodontia, polyuria and CKDs", "IRA"], "en").fault_in(text, spans) == fault
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("Un kyste du rein vient du gène Xqrz, jusqu’à l'âge adulte.", None),
+        ("Kyste du rein est rare.", "no_article"),
+        ("Le kyste du rein cause la soresse.", "invented_word"),
+        ("Le kyste du rein est un syndrome cérébral cérébral.", "repetition"),
+    ],
+)
+def test_the_proofreader_reads_the_translation_too(text, fault):
+    reader = Proofreader(["gène adulte"], "fr")
+    assert reader.fault_in_translation(text, "The Xqrz soresse.", CYST.translations) == fault

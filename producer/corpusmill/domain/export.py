@@ -66,7 +66,7 @@ class GenerationExporter(Exporter):
 
     def notes(self, summary: Summary) -> list[str]:
         source, target = self.languages
-        notes = [f"These pairs train a {source}-to-{target} model. What they say is invented."]
+        notes = [f"These pairs train a model from {source} to {target}. What they say is invented."]
         if summary.rows < self.generation.count and summary.state == "done":
             notes.append(f"Of the job's tries, fewer than {self.generation.count:,} pass now.")
         return notes

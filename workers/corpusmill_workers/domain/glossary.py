@@ -11,6 +11,8 @@ from corpusmill_workers.languages import primary
 
 WORD_AFTER_SPACE = re.compile(r"(?<= )\w+")
 CAPITALISES_NOUNS = ("de", "lb")
+# Without an article, a foreign word that opens a sentence is copied as if it were a name.
+OPENINGS = {"en": "the "}
 # Words that change with a term's number or case. Stop words would not do: "with" is not "without".
 LINKS = {
     "de": "der die das des dem den ein eine einer eines einem einen",
@@ -33,7 +35,7 @@ class Term(NamedTuple):
 
 class Glossary:
     def __init__(self, terms: Sequence[Term], languages: tuple[str, str]) -> None:
-        self.terms = terms
+        self.terms, self._opening = terms, OPENINGS.get(primary(languages[0]), "")
         self.number = {term.name: number for number, term in enumerate(terms)}
         self.matcher = TermMatcher(self.number, languages[0])
         self._base_form, self._links = (
@@ -59,7 +61,9 @@ class Glossary:
             term = self.term(span)
             if term.translations and text[span.start : span.end].lower() == term.written.lower():
                 wanted = term.translations[0]
-                wanted = wanted if span.start else wanted[0].upper() + wanted[1:]
+                if not span.start:
+                    wanted = (self._opening if term.is_noun else "") + wanted
+                    wanted = wanted[0].upper() + wanted[1:]
                 text = text[: span.start] + wanted + text[span.end :]
         return text
 

@@ -9,7 +9,8 @@ from corpusmill_workers.jobs.spec import Settings
 from corpusmill_workers.jobs.store import require_known_format
 
 FORMAT = 1
-SETTINGS, TERMS, SENTENCES = MATERIAL = "kit.json", "terms.jsonl", "sentences.jsonl"
+MATERIAL = "kit.json", "terms.jsonl", "sentences.jsonl", "words.txt"
+SETTINGS, TERMS, SENTENCES, WORDS = MATERIAL
 MODELS = ("generator", "discriminator", "translator", "pair_classifier")  # A folder each.
 
 

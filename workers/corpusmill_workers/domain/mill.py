@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpusmill_workers.domain.copies import Seen, signature
 from corpusmill_workers.domain.glossary import Glossary, Term
-from corpusmill_workers.domain.kit import KitSettings
+from corpusmill_workers.domain.kit import WORDS, KitSettings
 from corpusmill_workers.domain.matching import Span, outermost
 from corpusmill_workers.domain.material import read_material
 from corpusmill_workers.domain.prompts import Prompter
@@ -53,7 +53,7 @@ class Mill:
     ) -> None:
         """`folder` finds each of the kit's models by name, and its other files by "material"."""
         self._direction, self._languages = direction, (kit.from_language, kit.to_language)
-        terms, sentences = read_material(folder("material"))
+        terms, sentences = read_material(material := folder("material"))
         self.glossary = Glossary(terms, self._languages)
         self.prompter = Prompter(sentences, terms, kit.trees)
         self._learnt, self._language = Seen(), LanguageCheck(kit.to_language)
@@ -61,6 +61,9 @@ class Mill:
             self._learnt.add(signature(sentence.text))
         known = [*(each.text for each in sentences), *(term.name for term in terms)]
         self._proofreader = Proofreader(known, kit.from_language)
+        known = [each for term in terms for each in term.translations]
+        known.append((material / WORDS).read_text("utf-8-sig"))
+        self._translation_reader = Proofreader(known, kit.to_language)
         place = runtime.device, precision, runtime.threads
         self.writer = Writer(Checkpoint(folder("generator")), kit.from_language, runtime, precision)
         self.translator = Translator(Checkpoint(folder("translator")), *place)
@@ -118,8 +121,12 @@ class Mill:
             return "untranslated" if fault == "copy" else fault
         if self._language.is_wrong(translation):
             return "wrong_language"
-        terms = map(self.glossary.term, self._required(candidate))
-        return None if all(self.glossary.honours(translation, t) for t in terms) else "glossary"
+        terms = [self.glossary.term(span) for span in self._required(candidate)]
+        if not all(self.glossary.honours(translation, term) for term in terms):
+            return "glossary"
+        nouns = [each for term in terms if term.is_noun for each in term.translations]
+        fault = self._translation_reader.fault_in_translation(translation, candidate.text, nouns)
+        return fault and f"translation_{fault}"
 
     def _required(self, candidate: Candidate) -> list[Span]:
         name, term = candidate.prompted.name, self.glossary.term

@@ -1,4 +1,4 @@
-"""Faults of a generated sentence for which a translator in the field would throw it out."""
+"""Faults of a generated pair for which a translator in the field would throw it out."""
 
 import re
 from collections import Counter
@@ -14,6 +14,8 @@ from corpusmill_workers.languages import is_unspaced, primary
 ABBREVIATION = re.compile(r"\(([A-Z][a-z\d-]*[A-Z][A-Za-z\d-]{0,6})\)")
 # Words in brackets claim to mean the same as those before, and from a small GPT they seldom do.
 GLOSS = re.compile(r"\([^()\d]*[a-z]{3}[^()\d]*\)")
+SAID_TWICE = re.compile(r"\b(\w{4,}) (?:\w{1,3} ){0,3}\1\b")  # "A placebo or a placebo".
+NEEDS_ARTICLES = ("es", "fr", "it", "pt")  # Before a noun that opens a sentence.
 SPARE_WORDS = 3  # An abbreviation may skip this many of the words that it stands for.
 
 
@@ -28,14 +30,10 @@ class Proofreader:
         """`spans` are those of its terms."""
         if len({span.term for span in spans}) < len(spans):
             return "repetition"  # As in "Asthma is a kind of asthma".
-        if not self._is_spaced:
-            return None
-        words = split_words(text)
-        keys = [self._base_form(w) for w in words if w.isalpha() and w.lower() not in self._stops]
-        if any(a == b for a, b in pairwise(keys)) or max(Counter(keys).values(), default=0) > 2:
-            return "repetition"
-        if any(map(self._is_invented, words)):
-            return "invented_word"
+        if any(":" in text[span.start : span.end] for span in spans):
+            return "malformed"  # The term is a label, such as "EMG: myotonic runs".
+        if fault := self._fault_in_words(text, ()):
+            return fault
         for aside in GLOSS.finditer(text):
             if not any(span.start < aside.end() and span.end > aside.start() for span in spans):
                 return "gloss"
@@ -43,8 +41,28 @@ class Proofreader:
             return "wrong_abbreviation"
         return None
 
+    def fault_in_translation(self, text: str, source: str, terms: Sequence[str]) -> str | None:
+        """`terms` are the translations of the source's nouns. It may repeat the source's names."""
+        opening = text.casefold()
+        if self._language in NEEDS_ARTICLES and opening.startswith(tuple(map(str.casefold, terms))):
+            return "no_article"
+        return self._fault_in_words(text, [w for w in split_words(source)[1:] if not w.islower()])
+
+    def _fault_in_words(self, text: str, names: Sequence[str]) -> str | None:
+        if not self._is_spaced:
+            return None
+        words = split_words(text)
+        full = [word for word in words if len(word) > 2 and word.lower() not in self._stops]
+        uses = Counter(map(self._base_form, filter(str.isalpha, full)))
+        if SAID_TWICE.search(text) or max(uses.values(), default=0) > 2:
+            return "repetition"
+        # The French jusqu' is in no dictionary.
+        whole = (a for a, b in pairwise([*words, ""]) if b != "'" and a not in names)
+        return "invented_word" if any(map(self._is_invented, whole)) else None
+
     def _is_invented(self, word: str) -> bool:
-        if not word.isalpha() or self._base_form(word) in self._known:
+        is_known = self._base_form(word) in self._known or word.lower() in self._stops
+        if is_known or not word.isalpha():
             return False
         try:
             return not simplemma.is_known(word, self._language)

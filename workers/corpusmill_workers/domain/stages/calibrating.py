@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill_workers.domain.card import card
-from corpusmill_workers.domain.kit import SETTINGS, KitSettings
+from corpusmill_workers.domain.kit import SETTINGS, WORDS, KitSettings
 from corpusmill_workers.domain.material import write_material
 from corpusmill_workers.domain.spoiling import KINDS, spoil
 from corpusmill_workers.domain.stages.training_task import TrainingTask
+from corpusmill_workers.domain.words import split_words
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.classifier import PairJudge, SentenceJudge
 from corpusmill_workers.engine.loading import load_judge
@@ -63,6 +64,13 @@ def calibrate(task: Task) -> Result:
         folder = Path(scratch)
         (folder / SETTINGS).write_text(kit.model_dump_json(indent=1))
         (folder / "README.md").write_text(card(step.job.id, spec, figures), "utf-8")
+        (folder / WORDS).write_text(_words([*step.in_domain.learnt, *step.general.learnt]), "utf-8")
         write_material(folder, step.terms, learnt)
         material = put_files(step.job.store, folder, sorted(folder.iterdir()))
     return Result(figures, len(learnt), {"model": material.revision})
+
+
+def _words(pairs: Sequence[tuple[str, str]]) -> str:
+    """Those of the real translations, since a dictionary lacks even some common words."""
+    found = {word.lower() for _, text in pairs for word in split_words(text) if word.isalpha()}
+    return "".join(f"{word}\n" for word in sorted(found))

@@ -1,6 +1,7 @@
 """The initial corpus: sentences that hold a term, chosen to cover the rare ones, and parsed."""
 
 import heapq
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -25,6 +26,7 @@ FEWEST_USES = 3  # In the real pairs, before they can overrule the term base.
 FEWEST_DISTINCT, FEWEST_HELD_OUT = 50, 5
 SPARES = 3  # Sentences ranked for each one chosen, since those that are alike drop out.
 OPENING_WORDS, MOST_ALIKE = 4, 3  # Only so many sentences may open with the same words.
+CLOSING_NOTE = re.compile(r"(?<=\w) \([^()]*\)$")
 
 Found = tuple[str, list[Any]]  # A sentence, and the spans of its terms.
 
@@ -100,6 +102,11 @@ def _matcher(task: Task) -> TermMatcher:
     return task.runtime.resident(key, lambda: TermMatcher(_entries(task), spec.from_language))
 
 
+def _less_note(translation: str, name: str) -> str:
+    """As in "taux de folliculine (FSH)", where the term itself has no brackets."""
+    return translation if "(" in name else CLOSING_NOTE.sub("", translation)
+
+
 def _terms(task: Task, step: TrainingTask, sentences: list[str]) -> list[Term]:
     """A term is not binding where the real pairs mostly translate it otherwise."""
     entries, names = _entries(task), _matcher(task).terms
@@ -109,7 +116,10 @@ def _terms(task: Task, step: TrainingTask, sentences: list[str]) -> list[Term]:
     sources = [*sentences, *translations, *(source for source, _ in pairs)]
     cased = Casing(names, sources, step.languages[0])
     translated = Casing(translations, (target for _, target in pairs), step.languages[1])
-    terms = [Term(name, cased(name), list(map(translated, entries[name]))) for name in names]
+    terms = [
+        Term(name, cased(name), [translated(_less_note(each, name)) for each in entries[name]])
+        for name in names
+    ]
     glossary, uses, honoured = Glossary(terms, step.languages), Counter[str](), Counter[str]()
     for source, target in pairs:
         for span in outermost(glossary.matcher.spans(source)):
