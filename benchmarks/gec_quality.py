@@ -23,12 +23,13 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--model", required=True)
     arguments.add_argument("--lang", choices=TEST_SETS, default="en")
+    arguments.add_argument("--min-confidence", type=float)
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as store:
 
         def correct(lines):
             job = corpusmill.correct(lines, model=options.model, lang=options.lang, store=store)
-            return [row["corrected"] for row in job.rows()]
+            return [row["corrected"] for row in job.rows(min_confidence=options.min_confidence)]
 
         def unchanged(lines, output):
             return f"{100 * sum(map(str.__eq__, lines, output)) / len(lines):.1f}% unchanged"

@@ -11,6 +11,7 @@ from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.gec.critic import FixerCritic, load_critic
 from corpusmill_workers.gec.edits import Edit, EditFinder, Rewriting
 from corpusmill_workers.gec.folder import CorrectorSettings
+from corpusmill_workers.gec.restraint import Restraint, restraint_for
 from corpusmill_workers.gec.rewriter import Rewriter
 from corpusmill_workers.gec.tagging.tagger import Tagger
 from corpusmill_workers.gec.tagging.tags import is_tagger
@@ -53,13 +54,18 @@ class Corrector:
             for words in split_sentences(line, language, self.settings.longest_sentence)
         ]
         texts = [written(words) for _, words in sentences]
+        rewritings, suspicions = self._rewrite(texts)
+        # Only our own models have such a critic.
+        restraint = restraint_for(language) if isinstance(self.critic, FixerCritic) else Restraint()
+        rewritings = restraint.with_subjects_kept(self.fixer, texts, rewritings)
         finder = EditFinder(language, tokenised, self.fixer.is_foreign)
         verdicts: list[list[Verdict]] = [[] for _ in lines]
-        results = zip(sentences, texts, *self._rewrite(texts), strict=True)
+        results = zip(sentences, texts, rewritings, suspicions, strict=True)
         for (number, words), text, rewriting, suspicion in results:
             edits = []
             if rewriting and rewriting.text != text:
-                edits = list(finder.find(lines[number], words, rewriting))
+                found = finder.find(lines[number], words, rewriting)
+                edits = [restraint.least(lines[number], each) for each in found]
             probability = math.exp(rewriting.log_probability) if rewriting else 0
             verdicts[number].append(Verdict(edits, suspicion, probability))
         return verdicts

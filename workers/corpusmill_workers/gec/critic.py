@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.errors import ModelError
 from corpusmill_workers.gec.fixer import Fixer
-from corpusmill_workers.gec.folder import CRITIC_SETTINGS, CRITIC_WEIGHTS
+from corpusmill_workers.gec.folder import CRITIC_SETTINGS, CRITIC_WEIGHTS, LOCATOR
 from corpusmill_workers.training.batching import length_batches, padded
 from corpusmill_workers.training.device import Device
 
@@ -44,7 +44,7 @@ def save_critic(critic: nn.Module, folder: Path, settings: dict[str, Any]) -> No
 
 def locator_weights(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """Of a critic's heads, the one that learned to mark tokens."""
-    return _renamed(weights, "locator.", "") or _renamed(weights, "head.", "")
+    return _renamed(weights, LOCATOR, "") or _renamed(weights, "head.", "")
 
 
 def _renamed(weights: dict[str, Tensor], old: str, new: str) -> dict[str, Tensor]:
@@ -126,7 +126,7 @@ class FixerCritic(Critic):
         return {place for place, each in enumerate(chances) if not each < least}
 
     def restore(self, weights: dict[str, Tensor]) -> None:
-        self.load_state_dict(weights | _renamed(locator_weights(weights), "", "locator."))
+        self.load_state_dict(weights | _renamed(locator_weights(weights), "", LOCATOR))
 
 
 class EncoderCritic(Critic):

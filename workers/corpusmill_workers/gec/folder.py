@@ -13,6 +13,15 @@ SETTINGS = "corrector.json"
 CRITIC_SETTINGS = "critic.json"
 CRITIC_WEIGHTS = "critic.safetensors"
 CARD = "README.md"
+LOCATOR = "locator."  # In the critic's weights, the head that marks tokens.
+
+
+def has_locator(folder: Path) -> bool:
+    from safetensors import safe_open
+
+    with safe_open(folder / CRITIC_WEIGHTS, "np") as weights:
+        names = weights.keys()
+    return any(name.startswith(LOCATOR) for name in names)
 
 
 class CorrectorSettings(Settings):

@@ -49,6 +49,7 @@ class Language(Settings):
     mistaken: tuple[tuple[str, str, NonNegativeFloat], ...] = ()  # Right, wrong, weight.
     endings: tuple[tuple[str, str, NonNegativeFloat], ...] = ()  # The same, of endings.
     verb_endings: tuple[str, ...] = ()
+    subjects: str = ""  # Pronouns that are never corrected to one another.
     classes: dict[str, str] = Field(default_factory=dict)  # Words that give an edit its type.
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ import orjson
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.gec.calibration import Examined, Thresholds, calibrate
 from corpusmill_workers.gec.card import model_card
-from corpusmill_workers.gec.folder import CARD
+from corpusmill_workers.gec.folder import CARD, has_locator
 from corpusmill_workers.gec.scoring import Counts, Reference, Scorer
 from corpusmill_workers.gec.specs import DEV
 from corpusmill_workers.gec.stages.results import input_lines, made_folder, result
@@ -61,6 +61,8 @@ def choose(task: Task) -> Result:
     ]
     thresholds = {name: rounds[kept][name] for name in Thresholds._fields}
     with step.new_folder(made_folder(step.job, f"critic-{kept}")) as folder:
+        if not has_locator(folder):
+            thresholds["min_doubt"] = 0
         step.settings.model_copy(update=thresholds).write(folder)
         card = model_card(step.spec, rounds, kept, is_tagger(Checkpoint(folder)))
         (folder / CARD).write_text(card, "utf-8")
