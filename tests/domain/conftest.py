@@ -115,5 +115,5 @@ def toy(tmp_path_factory):
 @pytest.fixture(scope="session")
 def kit(toy):
     """One job through every stage."""
-    job = corpusmill.train_domain(toy.corpus, toy.folder / "kit", rounds=1, **toy.training)
+    job = corpusmill.train_domain(toy.corpus, toy.folder / "kit", **toy.training)
     return SimpleNamespace(job=job, folder=toy.folder / "kit")

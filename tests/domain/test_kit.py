@@ -54,7 +54,9 @@ def test_workers_train_a_kit_with_trees_from_a_plain_list(toy, cluster, cli, tmp
         (tmp_path / name).write_text("\n".join(lines))
     models = ("translator", "generator", "discriminator", "classifier")
     command = "train domain --terms terms.txt --corpus corpus.txt --parallel en fr -o kit "
-    command += "--from en --to fr --trees --sentences 100 --fakes 10 --classifier-pairs 10"
+    command += (
+        "--from en --to fr --trees --rounds 0 --sentences 100 --fakes 10 --classifier-pairs 10"
+    )
     done = cli(
         *command.split(),
         *(f"--{name}={toy.training[name]}" for name in models),

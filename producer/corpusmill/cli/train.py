@@ -137,7 +137,7 @@ def domain(
     classifier: Annotated[str | None, Option(help="A BERT that reads both languages.")] = None,
     parser: Annotated[str | None, Option(help="[default: spaCy's small model for --from]")] = None,
     trees: Annotated[bool, Option(help="Prompt with masked trees, or with terms alone.")] = False,
-    rounds: Annotated[int, Option(help="Of adversarial training.")] = 0,
+    rounds: Annotated[int, Option(help="Of adversarial training.")] = 1,
     sentences: Annotated[int | None, Option(help="The most in the initial corpus.")] = None,
     fakes: Annotated[int | None, Option(help="Generated for the discriminator, a round.")] = None,
     classifier_pairs: Annotated[int | None, Option(help="True and spoiled, together.")] = None,

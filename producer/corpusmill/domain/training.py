@@ -66,7 +66,7 @@ def train_domain(
     classifier: Location | None = None,
     parser: str | None = None,
     trees: bool = False,
-    rounds: int = 0,
+    rounds: int = 1,
     sentences: int | None = None,
     fakes: int | None = None,
     classifier_pairs: int | None = None,
