@@ -46,11 +46,11 @@ class FolderExporter(Exporter):
             folder = Path(name).expanduser().resolve()
             if name == "-" or "://" in name or folder.is_file():
                 raise OutputError("a model is written to a local folder; give -o one")
-            if base and Path(base).expanduser().resolve().is_relative_to(folder):
-                raise OutputError("this holds the model to start from; give -o another name")
             others = [path for path in folder.glob("*") if not path.name.startswith(STAGING)]
             if others and not (folder / cls.mark).exists():
                 raise OutputError("this folder holds other files; give -o a new or empty one")
+            if base and Path(base).expanduser().resolve().is_relative_to(folder):
+                raise OutputError("this holds the model to start from; give -o another name")
             nearest = next(each for each in (folder, *folder.parents) if each.exists())
             if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
                 raise OutputError(f"{nearest} is not a folder that you can write to")

@@ -1,11 +1,8 @@
 """Reads parallel text into a job's inputs, or refuses it before any training."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from corpusmill.progress import OnProgress
+from corpusmill.launch import Launch
 from corpusmill.sources import Source
-from corpusmill.splitting import ScannedCorpus, scan
+from corpusmill.splitting import ScannedCorpus
 from corpusmill_workers.errors import InputError, LanguageError
 from corpusmill_workers.translate.language_check import LanguageCheck
 
@@ -13,35 +10,29 @@ MOST_PAIRS = 2_000_000  # A fit holds them in memory, at about 3 KB each.
 Parallel = tuple[Source, Source]
 
 
-@contextmanager
 def scan_parallel(
+    launch: Launch,
     sources: Parallel,
     names: tuple[str, str],
     languages: tuple[str, str],
     fewest: int,
-    *,
     encoding: str,
-    chunk_size: int,
-    progress: OnProgress,
-) -> Iterator[dict[str, ScannedCorpus]]:
+) -> None:
     """`names` are the two inputs', and start with their option's."""
     option = f"--{names[0].partition('-')[0]}"
-    first, second = (
-        scan(source, language=language, encoding=encoding, chunk_size=chunk_size, progress=progress)
-        for source, language in zip(sources, languages, strict=True)
+    source, target = (
+        launch.scan(name, side, language=language, encoding=encoding)
+        for name, side, language in zip(names, sources, languages, strict=True)
     )
-    with first as source, second as target:
-        lines = source.input.lines
-        if lines != target.input.lines:
-            raise InputError(
-                f"{option}: {source.name} has {lines:,} lines, and {target.name} has "
-                f"{target.input.lines:,}. Give two files that are aligned line by line."
-            )
-        if not fewest <= lines <= MOST_PAIRS:
-            raise InputError(f"{option} has {lines:,} pairs. Give {fewest:,} to {MOST_PAIRS:,}.")
-        for side, language in zip((source, target), languages, strict=True):
-            require_language(option, side, language)
-        yield dict(zip(names, (source, target), strict=True))
+    if (lines := source.input.lines) != target.input.lines:
+        raise InputError(
+            f"{option}: {source.name} has {lines:,} lines, and {target.name} has "
+            f"{target.input.lines:,}. Give two files that are aligned line by line."
+        )
+    if not fewest <= lines <= MOST_PAIRS:
+        raise InputError(f"{option} has {lines:,} pairs. Give {fewest:,} to {MOST_PAIRS:,}.")
+    for side, language in zip((source, target), languages, strict=True):
+        require_language(option, side, language)
 
 
 def require_language(option: str, corpus: ScannedCorpus, language: str) -> None:

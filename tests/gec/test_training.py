@@ -7,8 +7,8 @@ from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.errors import InputError, LanguageError, ModelError, OutputError
 from corpusmill_workers.gec.corrector import Corrector
 from corpusmill_workers.gec.folder import CorrectorSettings
-from corpusmill_workers.gec.stages.results import result, rows
 from corpusmill_workers.jobs.job import StoredJob
+from corpusmill_workers.jobs.results import result, rows
 from corpusmill_workers.jobs.store import Store
 from support.models import T5_SMALL
 
@@ -19,7 +19,8 @@ def test_a_tiny_model_learns_through_every_stage(toy, trained):
     job = StoredJob(Store(trained.store), trained.job.id)
     for stage in ("fixer-0", "breaker-1"):
         header = result(job, stage).header
-        assert header["last_loss"] < header["first_loss"], stage
+        tenth, losses = len(header["losses"]) // 10 + 1, header["losses"]
+        assert sum(losses[-tenth:]) < sum(losses[:tenth]), stage
     assert result(job, "critic-0").header["confident"] > 50
     assert result(job, "breaker-1").header["rows"] > 20
     assert len(rows(job, "break-1")) > 5

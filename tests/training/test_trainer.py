@@ -47,6 +47,12 @@ def test_a_damaged_checkpoint_is_dropped():
     assert fit(checkpoints) == fit()
 
 
+def test_a_checkpoint_of_another_shape_is_dropped():
+    checkpoints = Checkpoints(Store(), "checkpoints")
+    checkpoints.save(7, {"weights": [torch.zeros(2)]})
+    assert fit(checkpoints) == fit()
+
+
 def test_a_loss_that_is_not_a_number_stops_the_fit():
     with pytest.raises(DivergedError, match="--learning-rate"):
         fit(scale=torch.nan)

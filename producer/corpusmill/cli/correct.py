@@ -1,12 +1,12 @@
 """`corpusmill correct` and `corpusmill noise`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 import corpusmill
 from corpusmill.cli import options
-from corpusmill.cli.watching import conclude, require_output, watching
+from corpusmill.cli.running import arguments, makes_a_job
 from corpusmill_workers.engine.settings import Precision
 
 app = Typer()
@@ -23,6 +23,7 @@ Mlm = Annotated[
 
 
 @app.command()
+@makes_a_job
 def correct(
     inputs: Annotated[
         list[str] | None,
@@ -53,24 +54,14 @@ def correct(
     precision: Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")] = "auto",
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
-    seed: Annotated[int, Option(help="Has no effect, as decoding is greedy.")] = 0,
-    chunk_size: options.ChunkSize = 8192,
-    device: options.Device = "auto",
-    broker: options.Broker = None,
-    store: options.Store = None,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
+    **running: Any,
+) -> "corpusmill.Job":
     """Correct grammar and spelling with the fewest edits."""
-    given = dict(locals())
-    del given["inputs"], given["as_json"]
-    require_output(None if detach else output, detach, as_json)
-    with watching() as progress:
-        job = corpusmill.correct(corpusmill.Files(inputs or ["-"]), progress=progress, **given)
-    conclude(job, as_json, output)
+    return corpusmill.correct(corpusmill.Files(inputs or ["-"]), **arguments(locals(), "inputs"))
 
 
 @app.command()
+@makes_a_job
 def noise(
     inputs: options.Inputs,
     output: options.Output = None,
@@ -82,18 +73,7 @@ def noise(
     shard_rows: options.ShardRows = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    chunk_size: options.ChunkSize = 8192,
-    device: options.Device = "auto",
-    broker: options.Broker = None,
-    store: options.Store = None,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
+    **running: Any,
+) -> "corpusmill.Job":
     """Write pairs of clean lines and copies with synthetic errors."""
-    given = dict(locals())
-    del given["inputs"], given["as_json"]
-    require_output(output, detach, as_json)
-    with watching() as progress:
-        job = corpusmill.noise(corpusmill.Files(inputs), progress=progress, **given)
-    conclude(job, as_json, output)
+    return corpusmill.noise(corpusmill.Files(inputs), **arguments(locals(), "inputs"))

@@ -1,12 +1,12 @@
 """`corpusmill generate`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 import corpusmill
 from corpusmill.cli import options
-from corpusmill.cli.watching import conclude, require_output, watching
+from corpusmill.cli.running import arguments, makes_a_job
 from corpusmill_workers.engine.settings import Precision
 
 app = Typer()
@@ -19,6 +19,7 @@ PairThreshold = Annotated[float | None, Option(help="The least pair score. [defa
 
 
 @app.command()
+@makes_a_job
 def generate(
     kit: Annotated[str, Argument(metavar="KIT", help="A folder from `train domain`.")],
     count: Annotated[int, Option(help="Distinct pairs to keep.")],
@@ -31,18 +32,7 @@ def generate(
     precision: Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")] = "auto",
     tag: options.Tag = None,
     shard_rows: options.ShardRows = None,
-    seed: options.Seed = 0,
-    chunk_size: options.ChunkSize = 8192,
-    device: options.Device = "auto",
-    broker: options.Broker = None,
-    store: options.Store = None,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
+    **running: Any,
+) -> "corpusmill.Job":
     """Make new in-domain pairs that use a term base's terms."""
-    given = dict(locals())
-    del given["as_json"]
-    require_output(output, detach, as_json)
-    with watching() as progress:
-        job = corpusmill.generate(progress=progress, **given)
-    conclude(job, as_json, output)
+    return corpusmill.generate(**arguments(locals()))

@@ -1,15 +1,15 @@
 """`corpusmill train`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option, Typer
 
 import corpusmill
 from corpusmill.cli import options
 from corpusmill.cli.correct import Lang, LangSettings, Mlm, Scheme
+from corpusmill.cli.running import arguments, makes_a_job
 from corpusmill.cli.several import SeveralValues
 from corpusmill.cli.terms import TermColumn
-from corpusmill.cli.watching import conclude, require_output, watching
 
 app = Typer(name="train", help="Train a model.", no_args_is_help=True)
 
@@ -32,6 +32,7 @@ Prefix = Annotated[
 
 
 @app.command(cls=SeveralValues)
+@makes_a_job
 def gec(
     clean: Annotated[list[str], Option(metavar=FILES, help="Text with no errors.")],
     unlabelled: Annotated[
@@ -63,27 +64,15 @@ def gec(
     learning_rate: LearningRate = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    chunk_size: options.ChunkSize = 8192,
-    device: options.Device = "auto",
-    broker: options.Broker = None,
-    store: options.Store = None,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
+    **running: Any,
+) -> "corpusmill.Job":
     """Train a grammatical error corrector with no labelled data."""
-    given = dict(locals())
-    del given["as_json"]
-    given["clean"], given["unlabelled"] = (
-        corpusmill.Files(files) if files else None for files in (clean, unlabelled)
-    )
-    require_output(output, detach, as_json)
-    with watching() as progress:
-        job = corpusmill.train_gec(progress=progress, **given)
-    conclude(job, as_json, output)
+    clean, unlabelled = corpusmill.Files(clean), corpusmill.Files(unlabelled or ()) or None
+    return corpusmill.train_gec(**arguments(locals()))
 
 
 @app.command()
+@makes_a_job
 def translator(
     parallel: Parallel,
     from_language: From,
@@ -101,24 +90,14 @@ def translator(
         bool, Option("--train-embeddings", help="For a model that is not pretrained.")
     ] = False,
     encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    chunk_size: options.ChunkSize = 8192,
-    device: options.Device = "auto",
-    broker: options.Broker = None,
-    store: options.Store = None,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
+    **running: Any,
+) -> "corpusmill.Job":
     """Fine-tune a translator on parallel text."""
-    given = dict(locals())
-    del given["as_json"]
-    require_output(output, detach, as_json)
-    with watching() as progress:
-        job = corpusmill.train_translator(progress=progress, **given)
-    conclude(job, as_json, output)
+    return corpusmill.train_translator(**arguments(locals()))
 
 
 @app.command(cls=SeveralValues)
+@makes_a_job
 def domain(
     terms: Annotated[str, Option(metavar="FILE", help="A list, CSV, TSV, xlsx, TMX or TBX.")],
     corpus: Annotated[list[str], Option(metavar=FILES, help="In-domain text in --from.")],
@@ -148,19 +127,8 @@ def domain(
     translation_column: TermColumn = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    chunk_size: options.ChunkSize = 8192,
-    device: options.Device = "auto",
-    broker: options.Broker = None,
-    store: options.Store = None,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
+    **running: Any,
+) -> "corpusmill.Job":
     """Train a kit that generates in-domain pairs from a term base."""
-    given = dict(locals())
-    del given["as_json"]
-    given["corpus"] = corpusmill.Files(corpus)
-    require_output(output, detach, as_json)
-    with watching() as progress:
-        job = corpusmill.train_domain(progress=progress, **given)
-    conclude(job, as_json, output)
+    corpus = corpusmill.Files(corpus)
+    return corpusmill.train_domain(**arguments(locals()))

@@ -6,7 +6,7 @@ from typer import Option, Typer
 
 import corpusmill
 from corpusmill.cli import options
-from corpusmill.cli.watching import conclude, require_output, watching
+from corpusmill.cli.running import arguments, makes_a_job
 from corpusmill_workers.engine.settings import Method, Precision, Scope
 
 app = Typer()
@@ -20,6 +20,7 @@ Arithmetic = Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GP
 
 
 @app.command()
+@makes_a_job
 def translate(
     inputs: options.Inputs,
     from_language: Annotated[str, Option("--from", help="The language of the input.")],
@@ -83,18 +84,8 @@ def translate(
     shard_rows: options.ShardRows = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
-    seed: options.Seed = 0,
-    chunk_size: options.ChunkSize = 8192,
-    device: options.Device = "auto",
-    broker: options.Broker = None,
-    store: options.Store = None,
-    detach: options.Detach = False,
-    as_json: options.Json = False,
-) -> None:
+    **running: Any,
+) -> "corpusmill.Job":
     """Make several different back-translations of each line."""
-    given: dict[str, Any] = dict(locals(), exclude=exclude or ())
-    del given["inputs"], given["as_json"]
-    require_output(output, detach, as_json)
-    with watching() as progress:
-        job = corpusmill.translate(corpusmill.Files(inputs), progress=progress, **given)
-    conclude(job, as_json, output)
+    exclude = exclude or []
+    return corpusmill.translate(corpusmill.Files(inputs), **arguments(locals(), "inputs"))

@@ -2,15 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import Unpack
 
 from corpusmill.corpus.atomic import check_destinations
 from corpusmill.correction.export import CorrectionOptions
 from corpusmill.correction.formats import Format, format_of
-from corpusmill.exporting import refuse_unused
-from corpusmill.job import Job, Location, choose_driver, submit
-from corpusmill.progress import OnProgress, ignore
+from corpusmill.job import Job, Location
+from corpusmill.launch import Launch, Running
 from corpusmill.sources import Source
-from corpusmill.splitting import scan
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.engine.tokenizer import load_tokenizer
@@ -18,12 +17,12 @@ from corpusmill_workers.errors import LanguageError, ModelError
 from corpusmill_workers.gec.coverage import require_vocabulary
 from corpusmill_workers.gec.folder import CorrectorSettings
 from corpusmill_workers.gec.specs import CORPUS, CorrectSpec, TrainGecSpec
-from corpusmill_workers.gec.stages.results import made_model
 from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.gec.words import looks_tokenised
 from corpusmill_workers.jobs.job import JOB_ID, Chunk, StoredJob
 from corpusmill_workers.jobs.models import fetch, pin
-from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE, ModelRef
+from corpusmill_workers.jobs.results import made_model
+from corpusmill_workers.jobs.spec import ModelRef
 from corpusmill_workers.jobs.store import Store
 from corpusmill_workers.languages import primary, standard
 
@@ -46,13 +45,7 @@ def correct(
     precision: Precision = "auto",
     column: str | None = None,
     encoding: str = "utf-8",
-    seed: int = 0,
-    chunk_size: int = DEFAULT_CHUNK_SIZE,
-    device: str = "auto",
-    broker: str | None = None,
-    store: Location | None = None,
-    detach: bool = False,
-    progress: OnProgress = ignore,
+    **running: Unpack[Running],
 ) -> Job:
     """Make the fewest edits that each line's grammar and spelling need.
 
@@ -61,24 +54,15 @@ def correct(
     command `corpusmill correct` with the same name.
     """
     options = CorrectionOptions.checked(format=format, min_confidence=min_confidence)
-    refuse_unused(options, detach or output is None)
     model, language = model or DEFAULT_MODEL, lang and standard(lang)
     known = KNOWN_MODELS.get(os.fspath(model).partition("@")[0], {})
     _require_same(language, known.get("language"), model)
-    opened, driver = Store(store), choose_driver(broker, device, detach)
-    driver.check(opened)
-    with scan(
-        source,
-        column=column,
-        encoding=encoding,
-        language=language,
-        chunk_size=chunk_size,
-        progress=progress,
-    ) as corpus:
+    with Launch(output, options, **running) as launch:
+        corpus = launch.scan(CORPUS, source, column=column, encoding=encoding, language=language)
         if output is not None:
             options.format or format_of(os.fspath(output))
             check_destinations([os.fspath(output)], corpus.paths)
-        reference, checkpoint = _pin_corrector(model, opened)
+        reference, checkpoint = _pin_corrector(model, launch.store)
         if prefix and is_tagger(checkpoint):
             raise ModelError(f"{model} tags its input, and takes no prefix. Leave out --prefix.")
         changes: dict[str, object] = known | ({} if prefix is None else {"prefix": prefix})
@@ -87,9 +71,8 @@ def correct(
         settings = CorrectorSettings.read(checkpoint).model_copy(update=changes)
         _require_same(language, settings.language, model)
         require_vocabulary(load_tokenizer(checkpoint), corpus.sample, os.fspath(model))
-        spec = CorrectSpec.checked(
-            inputs={CORPUS: corpus.input},
-            seed=seed,
+        spec = launch.spec(
+            CorrectSpec,
             model=reference,
             language=language or settings.language or "en",
             tokenised=looks_tokenised(corpus.sample) if tokenised is None else tokenised,
@@ -97,10 +80,7 @@ def correct(
             precision=precision,
             settings=settings,
         )
-        job = submit(spec, {CORPUS: corpus}, opened, driver)
-    if not detach:
-        job.finish(output, progress, **dict(options))
-    return job
+        return launch.run(spec)
 
 
 def _pin_corrector(model: Location, store: Store) -> tuple[ModelRef, Checkpoint]:

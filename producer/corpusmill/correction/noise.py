@@ -5,22 +5,21 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
+from typing import Unpack
 
 from pydantic import Field
 
 from corpusmill.corpus import check_output, open_pairs
 from corpusmill.correction.bases import pin_masked_model
-from corpusmill.exporting import Exporter, Sorted, Writer, refuse_unused
-from corpusmill.job import Job, Location, choose_driver, submit
-from corpusmill.progress import OnProgress, ignore
+from corpusmill.exporting import Exporter, Sorted, Writer
+from corpusmill.job import Job, Location
+from corpusmill.launch import Launch, Running
 from corpusmill.sources import Source
-from corpusmill.splitting import scan
 from corpusmill_workers.gec.coverage import require_language
 from corpusmill_workers.gec.language import Language, Scheme, load_language
 from corpusmill_workers.gec.specs import CLEAN, NoiseSpec
 from corpusmill_workers.jobs.records import Json, Record
-from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE, Settings
-from corpusmill_workers.jobs.store import Store
+from corpusmill_workers.jobs.spec import Settings
 
 COLUMNS: dict[str, type] = {
     "line": int,
@@ -47,47 +46,30 @@ def noise(
     shard_rows: int | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
-    seed: int = 0,
-    chunk_size: int = DEFAULT_CHUNK_SIZE,
-    device: str = "auto",
-    broker: str | None = None,
-    store: Location | None = None,
-    detach: bool = False,
-    progress: OnProgress = ignore,
+    **running: Unpack[Running],
 ) -> Job:
     """Pair each clean line with a copy that has synthetic errors.
 
     Each option is that of the command `corpusmill noise` with the same name.
     """
     options = NoiseOptions.checked(shard_rows=shard_rows)
-    refuse_unused(options, detach or output is None)
     language = load_language(lang, lang_settings)
-    opened, driver = Store(store), choose_driver(broker, device, detach)
-    driver.check(opened)
-    with scan(
-        source,
-        column=column,
-        encoding=encoding,
-        language=language.code,
-        chunk_size=chunk_size,
-        progress=progress,
-    ) as corpus:
+    with Launch(output, options, **running) as launch:
+        corpus = launch.scan(
+            CLEAN, source, column=column, encoding=encoding, language=language.code
+        )
         if output is not None:
             sides = _sides(language)
             check_output(os.fspath(output), **sides, inputs=corpus.paths, shard_rows=shard_rows)
         require_language(language, corpus.sample, "The input")
-        spec = NoiseSpec.checked(
-            inputs={CLEAN: corpus.input},
-            seed=seed,
+        spec = launch.spec(
+            NoiseSpec,
             language=language,
             scheme=scheme,
-            mlm=pin_masked_model(mlm, "mlm", language, "quick", corpus.sample, opened),
+            mlm=pin_masked_model(mlm, "mlm", language, "quick", corpus.sample, launch.store),
             variants=variants,
         )
-        job = submit(spec, {CLEAN: corpus}, opened, driver)
-    if not detach:
-        job.finish(output, progress, **dict(options))
-    return job
+        return launch.run(spec)
 
 
 def _sides(language: Language) -> dict[str, str]:

@@ -3,17 +3,17 @@
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from typing import Unpack
 
 import orjson
 
 from corpusmill.correction.bases import pin_fixer, pin_masked_model
-from corpusmill.correction.model_export import NO_REAL_ERRORS, check_model_output
+from corpusmill.correction.model_export import NO_REAL_ERRORS, CorrectorExporter
 from corpusmill.correction.references import read_references
-from corpusmill.job import Job, Location, choose_driver, submit
-from corpusmill.progress import OnProgress, ignore
+from corpusmill.job import Job, Location
+from corpusmill.launch import Launch, Running
 from corpusmill.sources import Source
-from corpusmill.splitting import ScannedCorpus, scan
+from corpusmill.splitting import ScannedCorpus
 from corpusmill_workers.errors import InputError
 from corpusmill_workers.gec.coverage import require_language
 from corpusmill_workers.gec.language import Language, Scheme, load_language
@@ -29,8 +29,6 @@ from corpusmill_workers.gec.specs import (
 )
 from corpusmill_workers.gec.stages.training_task import FEWEST_WORDS
 from corpusmill_workers.gec.words import split_sentences
-from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE
-from corpusmill_workers.jobs.store import Store
 
 logger = logging.getLogger("corpusmill")
 
@@ -59,13 +57,7 @@ def train_gec(
     learning_rate: float | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
-    seed: int = 0,
-    chunk_size: int = DEFAULT_CHUNK_SIZE,
-    device: str = "auto",
-    broker: str | None = None,
-    store: Location | None = None,
-    detach: bool = False,
-    progress: OnProgress = ignore,
+    **running: Unpack[Running],
 ) -> Job:
     """Train a corrector from clean text and, if there is any, text with errors but no corrections.
 
@@ -82,23 +74,13 @@ def train_gec(
         batch_tokens=batch_tokens,
         learning_rate=learning_rate,
     )
-    if output is not None:
-        check_model_output(os.fspath(output), model)
-    opened, driver = Store(store), choose_driver(broker, device, detach)
-    driver.check(opened)
-    with ExitStack() as stack:
+    CorrectorExporter.check(output, model)
+    with Launch(output, **running) as launch:
         inputs: dict[str, ScannedCorpus] = {}
         for name, source in ((CLEAN, clean), (UNLABELLED, unlabelled)):
             if source is not None:
-                scanning = scan(
-                    source,
-                    column=column,
-                    encoding=encoding,
-                    language=language.code,
-                    chunk_size=chunk_size,
-                    progress=progress,
-                )
-                inputs[name] = stack.enter_context(scanning)
+                reading = {"column": column, "encoding": encoding, "language": language.code}
+                inputs[name] = launch.scan(name, source, **reading)
                 _require_enough(name, inputs[name], language)
                 require_language(language, inputs[name].sample, f"--{name}")
         for name, paths in ((LABELLED, labelled), (DEV, dev)):
@@ -106,14 +88,12 @@ def train_gec(
                 references = _references(paths, encoding)
                 require_language(language, [each.source for each in references[:1000]], f"--{name}")
                 lines = [orjson.dumps(tuple(each)).decode() for each in references]
-                scanning = scan(lines, chunk_size=chunk_size, progress=progress)
-                inputs[name] = stack.enter_context(scanning)
+                launch.scan(name, lines)
         if dev and scoring_method(language.code) == "errant":
             errant_aligner()  # Better to find it missing now than after the first fixer.
-        basis = (language, preset, inputs[CLEAN].sample, opened)
-        spec = TrainGecSpec.checked(
-            inputs={name: corpus.input for name, corpus in inputs.items()},
-            seed=seed,
+        basis = (language, preset, inputs[CLEAN].sample, launch.store)
+        spec = launch.spec(
+            TrainGecSpec,
             language=language,
             scheme=scheme,
             model=pin_fixer(model, *basis),
@@ -123,10 +103,7 @@ def train_gec(
         )
         if spec.withholds_half:
             logger.warning(NO_REAL_ERRORS)
-        job = submit(spec, inputs, opened, driver)
-    if not detach:
-        job.finish(output, progress)
-    return job
+        return launch.run(spec)
 
 
 def _references(paths: Sequence[Location] | Location, encoding: str) -> list[Reference]:

@@ -2,20 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 from corpusmill.corpus import check_output
 from corpusmill.domain.export import GenerationOptions
 from corpusmill.domain.inspecting import inspect_kit
-from corpusmill.exporting import refuse_unused
-from corpusmill.job import Job, Location, choose_driver, submit
-from corpusmill.progress import OnProgress, ignore
+from corpusmill.job import Job, Location
+from corpusmill.launch import Launch, Running
 from corpusmill_workers.domain.kit import MATERIAL, MODELS, KitSettings
 from corpusmill_workers.domain.specs import TEMPERATURE, GenerateSpec, Generation
 from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.jobs.models import pin, put_files
-from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE, FIRST_CHUNK_SIZE, Chunking
-from corpusmill_workers.jobs.store import Store
+from corpusmill_workers.jobs.spec import FIRST_CHUNK_SIZE, Chunking
 
 
 def generate(
@@ -31,13 +29,7 @@ def generate(
     precision: Precision = "auto",
     tag: str | None = None,
     shard_rows: int | None = None,
-    seed: int = 0,
-    chunk_size: int = DEFAULT_CHUNK_SIZE,
-    device: str = "auto",
-    broker: str | None = None,
-    store: Location | None = None,
-    detach: bool = False,
-    progress: OnProgress = ignore,
+    **running: Unpack[Running],
 ) -> Job:
     """Make exactly `count` distinct in-domain pairs with the kit that `train_domain` wrote.
 
@@ -56,10 +48,7 @@ def generate(
         else domain_threshold,
         pair_threshold=settings.pair_threshold if pair_threshold is None else pair_threshold,
     )
-    # The last chunk's surplus is wasted, so a small job keeps its chunks small.
-    chunking = Chunking.checked(chunk_size=min(chunk_size, max(FIRST_CHUNK_SIZE, count // 4)))
     options = GenerationOptions.checked(generated=generated, tag=tag, shard_rows=shard_rows)
-    refuse_unused(options, detach or output is None)
     if output is not None:
         source, target = options.oriented(settings.from_language, settings.to_language)
         check_output(
@@ -70,20 +59,17 @@ def generate(
             shard_rows=shard_rows,
         )
     terms, direction = inspect_kit(folder, settings)
-    opened, driver = Store(store), choose_driver(broker, device, detach)
-    driver.check(opened)
-    spec = GenerateSpec.checked(
-        inputs={},
-        seed=seed,
+    launch = Launch(output, options, **running)
+    # The last chunk's surplus is wasted, so a small job keeps its chunks small.
+    size = min(launch.chunk_size, max(FIRST_CHUNK_SIZE, count // 4))
+    spec = launch.spec(
+        GenerateSpec,
         kit=settings,
         direction=direction,
         terms=terms,
-        chunking=chunking,
+        chunking=Chunking.checked(chunk_size=size),
         generation=generation,
-        material=put_files(opened, folder, [folder / name for name in MATERIAL]),
-        **{name: pin(folder / name, opened)[0] for name in MODELS},
+        material=put_files(launch.store, folder, [folder / name for name in MATERIAL]),
+        **{name: pin(folder / name, launch.store)[0] for name in MODELS},
     )
-    job = submit(spec, {}, opened, driver)
-    if not detach:
-        job.finish(output, progress, **dict(options))
-    return job
+    return launch.run(spec)

@@ -4,20 +4,20 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
+from typing import Unpack
 
 import orjson
 
 from corpusmill.domain.bases import pin_bases
 from corpusmill.exporting import Sorted
-from corpusmill.job import Job, Location, choose_driver, submit
+from corpusmill.job import Job, Location
+from corpusmill.launch import Launch, Running
 from corpusmill.model_folders import FolderExporter
 from corpusmill.parallel import Parallel, require_language, scan_parallel
-from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
-from corpusmill.splitting import ScannedCorpus, scan
+from corpusmill.splitting import ScannedCorpus
 from corpusmill.summary import Summary
 from corpusmill.terms.api import domain_extra, gather_terms, read_terms
 from corpusmill.translation.training import pin_translator
@@ -35,8 +35,6 @@ from corpusmill_workers.domain.trees import default_parser, require_parser
 from corpusmill_workers.errors import InputError, UsageError
 from corpusmill_workers.jobs.records import Record
 from corpusmill_workers.jobs.results import made_folder, result
-from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE
-from corpusmill_workers.jobs.store import Store
 from corpusmill_workers.languages import standard
 from corpusmill_workers.translate.training_spec import PARALLEL, Tuning
 
@@ -77,13 +75,7 @@ def train_domain(
     translation_column: str | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
-    seed: int = 0,
-    chunk_size: int = DEFAULT_CHUNK_SIZE,
-    device: str = "auto",
-    broker: str | None = None,
-    store: Location | None = None,
-    detach: bool = False,
-    progress: OnProgress = ignore,
+    **running: Unpack[Running],
 ) -> Job:
     """Train a kit for `generate` from in-domain text, a term base and some real pairs.
 
@@ -106,8 +98,6 @@ def train_domain(
     languages = standard(from_language), standard(to_language)
     for base in (translator, generator, discriminator, classifier):
         KitExporter.check(output, base)
-    opened, driver = Store(store), choose_driver(broker, device, detach)
-    driver.check(opened)
     parser = parser or default_parser(from_language)
     with domain_extra():
         require_parser(parser)
@@ -127,40 +117,19 @@ def train_domain(
         for term, each in given.items()
         for translation in ([each] if isinstance(each, str) else each or [""])
     )
-    with ExitStack() as stack:
-        text = scan(
-            corpus,
-            column=column,
-            encoding=encoding,
-            language=languages[0],
-            chunk_size=chunk_size,
-            progress=progress,
-        )
-        lines = (orjson.dumps([term, each]).decode() for term, each in entries.items())
-        inputs = {
-            CORPUS: stack.enter_context(text),
-            TERMS: stack.enter_context(scan(lines, chunk_size=chunk_size, progress=ignore)),
-        }
+    with Launch(output, **running) as launch:
+        text = launch.scan(CORPUS, corpus, column=column, encoding=encoding, language=languages[0])
+        launch.scan(TERMS, (orjson.dumps(entry).decode() for entry in entries.items()))
         for sources, names in ((parallel, PARALLEL), (general, GENERAL)):
             if sources:
-                pairs = scan_parallel(
-                    sources,
-                    names,
-                    languages,
-                    FEWEST_PAIRS,
-                    encoding=encoding,
-                    chunk_size=chunk_size,
-                    progress=progress,
-                )
-                inputs |= stack.enter_context(pairs)
-        require_language("--corpus", inputs[CORPUS], languages[0])
-        _require_matches(entries, inputs[CORPUS], languages[0])
+                scan_parallel(launch, sources, names, languages, FEWEST_PAIRS, encoding)
+        require_language("--corpus", text, languages[0])
+        _require_matches(entries, text, languages[0])
         reference, direction = pin_translator(
-            translator, from_language, to_language, prefix, opened
+            translator, from_language, to_language, prefix, launch.store
         )
-        spec = TrainDomainSpec.checked(
-            inputs={name: each.input for name, each in inputs.items()},
-            seed=seed,
+        spec = launch.spec(
+            TrainDomainSpec,
             translator=reference,
             from_language=from_language,
             to_language=to_language,
@@ -174,16 +143,13 @@ def train_domain(
                 classifier,
                 preset,
                 from_language,
-                inputs[CORPUS].sample,
-                opened,
+                text.sample,
+                launch.store,
             ),
         )
         if not general:
             logger.warning(NO_GENERAL_TEXT)
-        job = submit(spec, inputs, opened, driver)
-    if not detach:
-        job.finish(output, progress)
-    return job
+        return launch.run(spec)
 
 
 def _require_matches(terms: Iterable[str], corpus: ScannedCorpus, language: str) -> None:

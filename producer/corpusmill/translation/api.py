@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from typing import Unpack
 
 from corpusmill.corpus import check_output
-from corpusmill.exporting import refuse_unused
-from corpusmill.job import Job, Location, choose_driver, submit
-from corpusmill.progress import OnProgress, ignore
+from corpusmill.job import Job, Location
+from corpusmill.launch import Launch, Running
 from corpusmill.sources import Source
-from corpusmill.splitting import scan
 from corpusmill.translation.options import TranslationOptions
 from corpusmill.translation.side_files import SideFiles
 from corpusmill.translation.training import pin_translator
 from corpusmill_workers.engine.settings import Method, Precision, Scope
 from corpusmill_workers.errors import LanguageError
-from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE
-from corpusmill_workers.jobs.store import Store
 from corpusmill_workers.languages import standard
 from corpusmill_workers.translate.decoding import Decoding
 from corpusmill_workers.translate.spec import INPUT, DirectedModel, TranslateSpec
@@ -55,13 +52,7 @@ def translate(
     shard_rows: int | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
-    seed: int = 0,
-    chunk_size: int = DEFAULT_CHUNK_SIZE,
-    device: str = "auto",
-    broker: str | None = None,
-    store: Location | None = None,
-    detach: bool = False,
-    progress: OnProgress = ignore,
+    **running: Unpack[Running],
 ) -> Job:
     """Make several different back-translations of each line, steered to a chosen diversity.
 
@@ -87,22 +78,19 @@ def translate(
         mix_ratio=mix_ratio,
         shard_rows=shard_rows,
     )
-    refuse_unused(options, detach or output is None)
     side_files = SideFiles(options.exclude, options.mix)
     languages = standard(from_language), standard(to_language)
     if languages[0] == languages[1]:
         raise LanguageError(f"--from and --to are both {languages[0]}. Give two languages.")
-    opened, driver = Store(store), choose_driver(broker, device, detach)
-    driver.check(opened)
-    with scan(
-        source,
-        column=column,
-        encoding=encoding,
-        language=languages[0],
-        chunk_size=chunk_size,
-        find_repeats=True,
-        progress=progress,
-    ) as corpus:
+    with Launch(output, options, **running) as launch:
+        corpus = launch.scan(
+            INPUT,
+            source,
+            column=column,
+            encoding=encoding,
+            language=languages[0],
+            find_repeats=True,
+        )
         if output is not None:
             check_output(
                 os.fspath(output),
@@ -112,11 +100,11 @@ def translate(
                 shard_rows=shard_rows,
             )
         (reference, direction), *others = (
-            pin_translator(each, from_language, to_language, prefix, opened) for each in models
+            pin_translator(each, from_language, to_language, prefix, launch.store)
+            for each in models
         )
-        spec = TranslateSpec.checked(
-            inputs={INPUT: corpus.input},
-            seed=seed,
+        spec = launch.spec(
+            TranslateSpec,
             model=reference,
             from_language=from_language,
             to_language=to_language,
@@ -124,7 +112,4 @@ def translate(
             decoding=decoding,
             other_models=[DirectedModel(model=each, direction=way) for each, way in others],
         )
-        job = submit(spec, {INPUT: corpus}, opened, driver)
-    if not detach:
-        job.finish(output, progress, side_files=side_files, **dict(options))
-    return job
+        return launch.run(spec, side_files=side_files)

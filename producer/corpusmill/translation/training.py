@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Unpack
 
 from corpusmill.exporting import Sorted
-from corpusmill.job import Job, Location, choose_driver, submit
+from corpusmill.job import Job, Location
+from corpusmill.launch import Launch, Running
 from corpusmill.model_folders import FolderExporter
 from corpusmill.parallel import Parallel, scan_parallel
-from corpusmill.progress import OnProgress, ignore
 from corpusmill.summary import Summary
 from corpusmill_workers.engine.tokenizer import load_tokenizer
 from corpusmill_workers.jobs.models import pin
 from corpusmill_workers.jobs.records import Record
 from corpusmill_workers.jobs.results import made_folder, result
-from corpusmill_workers.jobs.spec import DEFAULT_CHUNK_SIZE, ModelRef
+from corpusmill_workers.jobs.spec import ModelRef
 from corpusmill_workers.jobs.store import Store
 from corpusmill_workers.languages import primary, standard
 from corpusmill_workers.translate.direction import find_direction
@@ -42,13 +43,7 @@ def train_translator(
     dropout: float | None = None,
     train_embeddings: bool = False,
     encoding: str = "utf-8",
-    seed: int = 0,
-    chunk_size: int = DEFAULT_CHUNK_SIZE,
-    device: str = "auto",
-    broker: str | None = None,
-    store: Location | None = None,
-    detach: bool = False,
-    progress: OnProgress = ignore,
+    **running: Unpack[Running],
 ) -> Job:
     """Fine-tune a translator on `parallel`: text in `from_language`, and its translation.
 
@@ -64,31 +59,20 @@ def train_translator(
     )
     languages = standard(from_language), standard(to_language)
     TranslatorExporter.check(output, model)
-    opened, driver = Store(store), choose_driver(broker, device, detach)
-    driver.check(opened)
-    with scan_parallel(
-        parallel,
-        PARALLEL,
-        languages,
-        1,
-        encoding=encoding,
-        chunk_size=chunk_size,
-        progress=progress,
-    ) as inputs:
-        translator, direction = pin_translator(model, from_language, to_language, prefix, opened)
-        spec = TrainTranslatorSpec.checked(
-            inputs={name: corpus.input for name, corpus in inputs.items()},
-            seed=seed,
+    with Launch(output, **running) as launch:
+        scan_parallel(launch, parallel, PARALLEL, languages, 1, encoding)
+        translator, direction = pin_translator(
+            model, from_language, to_language, prefix, launch.store
+        )
+        spec = launch.spec(
+            TrainTranslatorSpec,
             translator=translator,
             from_language=from_language,
             to_language=to_language,
             direction=direction,
             tuning=tuning,
         )
-        job = submit(spec, inputs, opened, driver)
-    if not detach:
-        job.finish(output, progress)
-    return job
+        return launch.run(spec)
 
 
 def pin_translator(

@@ -19,6 +19,7 @@ LEAST_RATE = 0.02
 RECENT_TRIES = 1000  # How many of the latest tries the rate is judged on.
 # A failure wears a term too, or one that never succeeds would come to take every prompt.
 KEPT_WEAR, FAILED_WEAR = 4, 1
+LATE_FILTERS = ("duplicate", "pair_score", "glossary", "domain_score")  # Last first.
 CURES = {
     "domain_score": "Lower --domain-threshold",
     "pair_score": "Lower --pair-threshold, or train the kit with a better translator",
@@ -82,11 +83,10 @@ class Quota(Steering):
         collapsed = state["tried"] >= RECENT_TRIES and _rate(state) < LEAST_RATE
         if state["kept"] == self._count or not (collapsed or state["chunks"] == self.most_chunks):
             return None
-        reasons = Counter(state["recent"] | {"kept": 0})
-        reason = reasons.most_common(1)[0][0]
+        reason = _strictest(state["recent"])
         return (
             f"It stopped at {state['kept']:,} of {self._count:,} pairs, with {_rate(state):.1%} "
-            f"of its latest tries kept. Most are rejected for {reason.replace('_', ' ')}. "
+            f"of its latest tries kept. The filter that passes fewest is {reason.replace('_', ' ')}. "
             f"{CURES.get(reason, 'Train the kit on more text')}."
         )
 
@@ -112,6 +112,16 @@ def wear(state: Json) -> list[int]:
 
 def _rate(state: Json) -> float:
     return state["recent"]["kept"] / sum(state["recent"].values()) if state["tried"] else 1.0
+
+
+def _strictest(recent: dict[str, float]) -> str:
+    """A late filter sees few tries, so it is judged by the share of those that it rejects."""
+    shares = {name: count / sum(recent.values()) for name, count in recent.items()}
+    seen = recent["kept"]
+    for name in LATE_FILTERS:
+        seen += recent.get(name, 0)
+        shares[name] = recent.get(name, 0) / (seen + 1)
+    return max(shares, key=shares.__getitem__)
 
 
 def _packed(counts: "array[int]") -> str:

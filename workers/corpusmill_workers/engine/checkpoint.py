@@ -60,10 +60,7 @@ class Checkpoint:
                 f"The weights in {self.folder} are damaged, or are a pickle that holds more than "
                 "tensors. Download the model again, or convert it to safetensors."
             ) from error
-        return {
-            name.removeprefix("model.").removeprefix("transformer."): tensor
-            for name, tensor in tensors.items()
-        }
+        return {_plain_name(name): tensor for name, tensor in tensors.items()}
 
     def tensor(self, *names: str) -> "Tensor":
         """The first of `names` that was saved; tied weights are saved under only one."""
@@ -74,6 +71,12 @@ class Checkpoint:
 
 
 # In transformers' order of preference. Any other name is some other copy of the weights.
+def _plain_name(name: str) -> str:
+    """The first BERTs call a norm's weight and bias gamma and beta."""
+    name = name.removeprefix("model.").removeprefix("transformer.")
+    return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
 WEIGHT_PATTERNS = (
     *("model.safetensors", "model-*-of-?????.safetensors"),
     *("pytorch_model.bin", "pytorch_model-*-of-?????.bin"),

@@ -27,7 +27,7 @@ def load_engine(
     precision: Precision = "auto",
     threads: int | None = None,
 ) -> Generator:
-    backend = _backend(checkpoint, resolve_device(device), precision, threads or usable_cores())
+    backend = load_backend(checkpoint, device, precision, threads)
     try:
         return Engine(checkpoint, backend)
     except UnsupportedModelError as reason:
@@ -44,8 +44,7 @@ def load_judge(
     precision: Precision = "auto",
     threads: int | None = None,
 ) -> J:
-    place = resolve_device(device)
-    return kind(checkpoint, _backend(checkpoint, place, precision, threads or usable_cores()))
+    return kind(checkpoint, load_backend(checkpoint, device, precision, threads))
 
 
 def resolve_device(name: str) -> torch.device:
@@ -77,9 +76,10 @@ def cuda_dtype(precision: Precision, model_type: str, has_bf16: bool) -> torch.d
     return DTYPES[precision]
 
 
-def _backend(
-    checkpoint: Checkpoint, device: torch.device, precision: Precision, threads: int
+def load_backend(
+    checkpoint: Checkpoint, place: str, precision: Precision, threads: int | None
 ) -> Backend:
+    device, threads = resolve_device(place), threads or usable_cores()
     if device.type == "cuda":
         from corpusmill_workers.engine.cuda.backend import CudaBackend
 

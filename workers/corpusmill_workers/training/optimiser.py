@@ -35,6 +35,9 @@ class Optimiser:
     def state(self) -> dict[str, Any]:
         return {"weights": [each.detach() for each in self._exact], "adam": self._adam.state_dict()}
 
+    def fits(self, state: dict[str, Any]) -> bool:
+        return [each.shape for each in state["weights"]] == [each.shape for each in self._exact]
+
     def restore(self, state: dict[str, Any]) -> None:
         for exact, saved in zip(self._exact, state["weights"], strict=True):
             exact.copy_(saved)

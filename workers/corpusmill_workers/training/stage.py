@@ -26,11 +26,6 @@ def run_fit(task: Task, examples: int, fit: Callable[[Trainer, Path], list[float
         losses = fit(trainer, folder)
         model = put_files(job.store, folder, sorted(folder.iterdir()))
     checkpoints.clear()  # Only now, so that they outlive a failure.
-    return Result(None, examples, {"model": model.revision, **loss_curve(losses)})
-
-
-def loss_curve(losses: list[float]) -> dict[str, object]:
-    """For a fit's summary, from which the report draws it."""
     stride = len(losses) // CURVE_POINTS + 1
     curve = [round(fmean(losses[at : at + stride]), 5) for at in range(0, len(losses), stride)]
-    return {"steps": len(losses), "losses": curve}
+    return Result(None, examples, {"model": model.revision, "steps": len(losses), "losses": curve})

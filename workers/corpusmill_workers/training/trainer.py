@@ -52,7 +52,11 @@ class Trainer:
         self.device.keep_freed_memory()
         optimiser = Optimiser(model, self.device.has_bf16)
         losses: list[float] = []
-        if state := self.checkpoints and self.checkpoints.latest():
+        state = self.checkpoints and self.checkpoints.latest()
+        if self.checkpoints and state and not optimiser.fits(state):
+            logger.warning("%s: another version made the checkpoint, so it starts again", self.name)
+            self.checkpoints.clear()
+        elif state:
             optimiser.restore(state)
             losses = state["losses"]
             logger.info("%s: resuming from step %d", self.name, len(losses))

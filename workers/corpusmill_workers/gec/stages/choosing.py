@@ -11,10 +11,10 @@ from corpusmill_workers.gec.card import model_card
 from corpusmill_workers.gec.folder import CARD, has_locator
 from corpusmill_workers.gec.scoring import Counts, Reference, Scorer
 from corpusmill_workers.gec.specs import DEV
-from corpusmill_workers.gec.stages.results import input_lines, made_folder, result
 from corpusmill_workers.gec.stages.training_task import TrainingTask
 from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.jobs.execution import Result, Task
+from corpusmill_workers.jobs.results import input_lines, made_folder, result
 
 logger = logging.getLogger(__name__)
 

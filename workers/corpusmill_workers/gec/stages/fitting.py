@@ -1,10 +1,10 @@
 """The stages of the `train` queue: each fits one model, and leaves it in the store."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import orjson
 import torch
@@ -25,16 +25,14 @@ from corpusmill_workers.gec.critic_training import fit_critic
 from corpusmill_workers.gec.folder import CRITIC_SETTINGS, CRITIC_WEIGHTS, SETTINGS
 from corpusmill_workers.gec.specs import LABELLED
 from corpusmill_workers.gec.stages.choosing import best_round
-from corpusmill_workers.gec.stages.results import bodies, input_lines, made_folder, rows
 from corpusmill_workers.gec.stages.training_task import TrainingTask
 from corpusmill_workers.gec.tagging.training import fit_tagger
 from corpusmill_workers.gec.words import split_words, written
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.models import fetch
-from corpusmill_workers.training.checkpoints import Checkpoints
-from corpusmill_workers.training.device import Device
+from corpusmill_workers.jobs.results import bodies, input_lines, made_folder, rows
 from corpusmill_workers.training.seq2seq import fit_pairs
-from corpusmill_workers.training.stage import loss_curve
+from corpusmill_workers.training.stage import run_fit
 from corpusmill_workers.training.trainer import Trainer
 
 Pairs = Sequence[tuple[str, str]]
@@ -104,7 +102,8 @@ def critic(task: Task) -> Result:
     labels = {spoiled: True for spoiled, _ in pairs[::CLEAN_PER_SPOILED]}
     labels |= {clean: False for _, clean in pairs}
 
-    with _trainer(step) as trainer, step.new_folder(made_folder(step.job, fixer)) as folder:
+    def fit(trainer: Trainer, folder: Path) -> list[float]:
+        shutil.copytree(made_folder(step.job, fixer), folder, dirs_exist_ok=True)
         model: Critic | None
         if step.spec.critic:
             with _seeded(step):
@@ -124,8 +123,11 @@ def critic(task: Task) -> Result:
             epochs=CRITIC_EPOCHS,
         )
         model.save(folder)
-        counts = {"unlabelled": len(labelled), "confident": len(confident)}
-        return Result(None, len(labelled), counts | _outcome(step, folder, losses))
+        return losses
+
+    result = run_fit(task, len(labelled), fit)
+    result.summary.update(unlabelled=len(labelled), confident=len(confident))
+    return result
 
 
 def _fixed(step: TrainingTask) -> Pairs:
@@ -143,7 +145,8 @@ def _fit(step: TrainingTask, base: Path, pairs: Pairs, pace: float = 1, epochs: 
         finder = nn.ModuleDict({"head": new_head(width)})
     if (base / CRITIC_WEIGHTS).exists() and "encoder" not in checkpoint.settings(CRITIC_SETTINGS):
         finder["head"].load_state_dict(locator_weights(load_file(base / CRITIC_WEIGHTS)))
-    with _trainer(step) as trainer, step.new_folder() as folder:
+
+    def run(trainer: Trainer, folder: Path) -> list[float]:
         losses = fit(
             trainer,
             base,
@@ -156,7 +159,9 @@ def _fit(step: TrainingTask, base: Path, pairs: Pairs, pace: float = 1, epochs: 
         )
         if is_fixer:
             save_critic(finder, folder, {})
-        return Result(None, len(pairs), _outcome(step, folder, losses))
+        return losses
+
+    return run_fit(step.task, len(pairs), run)
 
 
 @contextmanager
@@ -164,18 +169,3 @@ def _seeded(step: TrainingTask) -> Iterator[None]:
     with torch.random.fork_rng():
         torch.manual_seed(step.seed)
         yield
-
-
-@contextmanager
-def _trainer(step: TrainingTask) -> Iterator[Trainer]:
-    """Its checkpoints outlive a failure, and go once the model is in the store."""
-    checkpoints = Checkpoints(step.job.store, step.job.key("checkpoints", step.chunk.stage))
-    device = Device.claim(step.runtime.device, step.runtime.threads)
-    yield Trainer(step.chunk.stage, device, step.seed, checkpoints)
-    checkpoints.clear()
-
-
-def _outcome(step: TrainingTask, folder: Path, losses: list[float]) -> dict[str, object]:
-    tenth, losses = len(losses) // 10 + 1, losses or [0]
-    ends = {"first_loss": fmean(losses[:tenth]), "last_loss": fmean(losses[-tenth:])}
-    return {"model": step.keep(folder), **loss_curve(losses), **ends}

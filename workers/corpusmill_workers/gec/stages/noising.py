@@ -9,10 +9,10 @@ from corpusmill_workers.gec.noise.lexicon import Lexicon
 from corpusmill_workers.gec.noise.masked_lm import MaskedLanguageModel
 from corpusmill_workers.gec.noise.noiser import Noiser, Spoiled
 from corpusmill_workers.gec.specs import NoiseSpec, NoisingSpec
-from corpusmill_workers.gec.stages.results import result
 from corpusmill_workers.gec.stages.training_task import TrainingTask, role, sentences_in
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.models import fetch
+from corpusmill_workers.jobs.results import result
 from corpusmill_workers.sentences import has_words, sentence_spans
 from corpusmill_workers.training.device import Device
 

@@ -5,10 +5,10 @@ import math
 from corpusmill_workers.engine.randomness import RANGE, derive_key
 from corpusmill_workers.gec.edits import EditFinder, apply_edits
 from corpusmill_workers.gec.specs import CLEAN, UNLABELLED
-from corpusmill_workers.gec.stages.results import result
 from corpusmill_workers.gec.stages.training_task import TrainingTask, role, sentences_in
 from corpusmill_workers.gec.words import split_words
 from corpusmill_workers.jobs.execution import Result, Task
+from corpusmill_workers.jobs.results import result
 
 SURE_EDIT = 0.5  # The confidence of an edit that a later fixer is taught.
 UNGRAMMATICAL = 0.5  # The critic's suspicion.

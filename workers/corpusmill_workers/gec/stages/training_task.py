@@ -12,10 +12,10 @@ from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.randomness import derive_key
 from corpusmill_workers.gec.folder import CorrectorSettings
 from corpusmill_workers.gec.specs import NoisingSpec, TrainGecSpec
-from corpusmill_workers.gec.stages.results import made_model
 from corpusmill_workers.gec.words import split_sentences, written
 from corpusmill_workers.jobs.execution import Task
 from corpusmill_workers.jobs.models import fetch, put_files
+from corpusmill_workers.jobs.results import made_model
 
 if TYPE_CHECKING:
     from corpusmill_workers.gec.corrector import Corrector
@@ -43,7 +43,8 @@ class TrainingTask:
     def __init__(self, task: Task) -> None:
         assert isinstance(task.job.spec, TrainGecSpec)
         self.job, self.spec, self.runtime = task.job, task.job.spec, task.runtime
-        self.chunk, self.plan, self.language = task.chunk, self.spec.plan, self.spec.language
+        self.task, self.chunk = task, task.chunk
+        self.plan, self.language = self.spec.plan, self.spec.language
         self.round = int(task.chunk.stage.partition("-")[2] or self.spec.last_round)
         self.seed = derive_key(self.spec.seed, *task.chunk)
         self.rng = random.Random(self.seed)

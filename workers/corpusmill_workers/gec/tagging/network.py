@@ -17,9 +17,6 @@ FILLING = "cls.predictions"
 
 class Network:
     def __init__(self, checkpoint: Checkpoint, backend: Backend) -> None:
-        tensors = checkpoint.tensors
-        for name in list(tensors):  # transformers saves the first BERTs under their old names.
-            tensors[name.replace(".gamma", ".weight").replace(".beta", ".bias")] = tensors.pop(name)
         loader, config = Loader(checkpoint, backend), checkpoint.config
         self._backend, self._encoder = backend, bert.build(loader)
         self._classifier = [

@@ -11,13 +11,12 @@ from torch import Tensor
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.drafting import Screen
-from corpusmill_workers.engine.loading import _backend, resolve_device
+from corpusmill_workers.engine.loading import load_backend
 from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.gec.edits import Rewriting
 from corpusmill_workers.gec.fixer import Fixer
 from corpusmill_workers.gec.tagging.network import Network
 from corpusmill_workers.gec.tagging.tags import KEEP, TAGS
-from corpusmill_workers.hardware import usable_cores
 
 BLOCK = 512  # Sentences whose states are held at once.
 # A tag is proposed from this probability up, since the best threshold may be under one half.
@@ -52,7 +51,7 @@ class Tagger(Fixer):
         threads: int | None = None,
     ) -> None:
         super().__init__(checkpoint)
-        backend = _backend(checkpoint, resolve_device(device), precision, threads or usable_cores())
+        backend = load_backend(checkpoint, device, precision, threads)
         self._network = Network(checkpoint, backend)
         self.max_length = checkpoint.config["max_position_embeddings"]
         self.state_width = checkpoint.config["hidden_size"]
