@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
@@ -98,6 +99,13 @@ def test_a_kit_with_edited_terms_generates_from_them(kit, tmp_path):
     (edited / "terms.jsonl").write_text("cough")
     with pytest.raises(errors.ModelError, match=r"terms\.jsonl, line 1"):
         corpusmill.generate(edited, count=5)
+
+
+def test_the_files_of_a_format_1_kit_still_serve(kit, tmp_path):
+    stored = shutil.copytree(kit.folder, tmp_path / "stored")
+    shutil.copytree(Path(__file__).parents[1] / "stores/kit-1", stored, dirs_exist_ok=True)
+    job = corpusmill.generate(stored, count=3, domain_threshold=0, pair_threshold=0)
+    assert len(list(job.rows())) == 3
 
 
 def test_writing_over_a_model_removes_its_parts_and_no_other_file(toy, tmp_path):
