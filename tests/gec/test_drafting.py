@@ -60,9 +60,10 @@ def test_screened_out_inputs_are_not_decoded(tmp_path):
     ("wanted", "asked"),
     [
         ([10, 11, 12, 13, 14, 15], [2]),
-        ([10, 11, 77, 13, 14, 15], [2, 3, 4]),
-        ([10, 11, 13, 14, 15], [2, 3]),
-        ([10, 11, 14, 12, 13, 14, 15], [2, 3, 4]),
+        ([10, 11, 77, 13, 14, 15], [2, 3, 4, 5, 6]),
+        ([10, 11, 13, 14, 15], [2, 3, 4, 5]),
+        ([10, 11, 14, 12, 13, 14, 15], [2, 3, 4, 4, 6, 7]),
+        ([10, 11, 14, 15, 12, 13, 14, 15], [2, 3, 4, 5, 6, 7, 8]),  # Not a skip to the end.
     ],
 )
 def test_only_doubted_tokens_and_the_way_back_to_the_draft_are_checked(wanted, asked):

@@ -16,7 +16,7 @@ def test_a_changed_subject_is_decoded_again(trained):
 
 @pytest.mark.parametrize(
     ("old", "new", "least"),
-    [("have", "has been", "has"), ("Is", "Are not", "Are"), ("is", "has been", "has been")],
+    [("have", "has been", "has"), ("In", "On the", "On the"), ("is", "has been", "has been")],
 )
 def test_a_known_confusion_is_a_whole_repair(old, new, least):
     assert restraint_for("en").least(old, Edit(0, len(old), new)).replacement == least

@@ -91,3 +91,12 @@ def test_a_bad_sweep_is_refused_before_any_decoding(reference, options, message)
     with pytest.raises(CorpusmillError, match=message):
         corpusmill.evaluate_diversity(FIRST, reference, **GERMAN, **options)
     assert corpusmill.jobs() == []
+
+
+def test_chinese_is_noticed_and_a_tag_is_not_scored(tmp_path):
+    chinese = corpusmill.evaluate_bleu(("今天下午会下大雨。",), references=[["今天下午会下小雨。"]])
+    assert chinese.bleu > 50
+    rows = [{"line": n, "variant": 0, "source": f"BT {text}"} for n, text in enumerate(TRUTH, 1)]
+    (tmp_path / "x.manifest.json").write_text('{"export": {"tag": "BT"}}')
+    tagged = write_rows(tmp_path / "x.jsonl", rows)
+    assert corpusmill.evaluate_bleu(tagged, references=[TRUTH]).bleu == pytest.approx(100)

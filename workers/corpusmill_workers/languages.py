@@ -1,11 +1,13 @@
 """Language codes, and the few facts about writing systems that the methods need."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from corpusmill_workers.errors import LanguageError
 
 UNSPACED = {"zh", "ja", "th", "lo", "km", "my", "bo", "yue"}
+DENSE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 
 
 def standard(code: str) -> str:
@@ -30,3 +32,9 @@ def primary(code: str) -> str:
 
 def is_unspaced(code: str) -> bool:
     return primary(code) in UNSPACED
+
+
+def guess_language(texts: Sequence[str]) -> str:
+    """For scoring, where all that matters is whether words are spaced."""
+    sample = "".join("".join(texts[:100]).split())
+    return "zh" if 2 * len(DENSE.findall(sample)) > len(sample) else "en"

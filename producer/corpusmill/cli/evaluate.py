@@ -23,7 +23,9 @@ def bleu(
     reference: Annotated[
         list[str] | None, Option(metavar="FILE", help="Repeat it for more references.")
     ] = None,
-    lang: Annotated[str, Option(help="Of the translations. It picks the tokeniser.")] = "en",
+    lang: Annotated[
+        str | None, Option(help="Picks the tokeniser. [default: en or zh, as the text looks]")
+    ] = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
     as_json: options.Json = False,

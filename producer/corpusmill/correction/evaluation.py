@@ -9,8 +9,8 @@ from corpusmill.correction.references import read_references
 from corpusmill.job import Location
 from corpusmill_workers.errors import InputError
 from corpusmill_workers.gec.scoring import Scorer
-from corpusmill_workers.gec.words import CHARACTER, looks_tokenised
-from corpusmill_workers.languages import standard
+from corpusmill_workers.gec.words import looks_tokenised
+from corpusmill_workers.languages import guess_language, standard
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,7 @@ def evaluate_gec(
             f"The output has {len(output):,} lines, but {reference} has {len(references):,} "
             "sentences. Give one corrected line for each sentence, in order."
         )
-    sample = "".join("".join(each.source.split()) for each in references[:100])
-    language = standard(
-        lang or ("zh" if 2 * len(CHARACTER.findall(sample)) > len(sample) else "en")
-    )
+    language = standard(lang or guess_language([each.source for each in references]))
     scorer = Scorer(references, language, realign)
     # Where no line shows it either way, the output is taken to be written like its sources.
     counts = scorer.score(output, looks_tokenised(output, scorer.tokenised))

@@ -8,9 +8,9 @@ from typing import Any
 
 from corpusmill.job import Location
 from corpusmill.progress import OnProgress, ignore
+from corpusmill.sources import Source
 from corpusmill.translation.api import translate
 from corpusmill.translation.scoring import (
-    Text,
     by_variant,
     evaluate_bleu,
     read_lines,
@@ -39,8 +39,8 @@ HEADROOM = 1.5  # How far steering may need to go from the level that suited the
 
 
 def evaluate_diversity(
-    source: Text,
-    reference: Text,
+    source: Source,
+    reference: Source,
     output: Location | None = None,
     *,
     from_language: str,

@@ -3,20 +3,21 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 
+import orjson
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
-from corpusmill.corpus import Corpus
+from corpusmill.corpus import Corpus, sidecar
 from corpusmill.corpus.names import FileName
-from corpusmill.job import Location
+from corpusmill.sources import Source, open_source
 from corpusmill_workers.aggregator.bleu import pairwise_bleu, tokeniser, tokeniser_name
 from corpusmill_workers.errors import InputError, UsageError
 from corpusmill_workers.jobs.records import Json
-from corpusmill_workers.languages import standard
+from corpusmill_workers.languages import guess_language, standard
 
-Text = Location | list[str]  # A file, or its lines.
 Named = tuple[str, list[str]]
 
 
@@ -40,17 +41,18 @@ class BleuScore:
 
 
 def evaluate_bleu(
-    *outputs: Text,
-    references: Sequence[Text] = (),
-    lang: str = "en",
+    *outputs: Source,
+    references: Sequence[Source] = (),
+    lang: str | None = None,
     column: str | None = None,
     encoding: str = "utf-8",
 ) -> BleuScore:
     """Score translations in `lang` against references, and against each other.
 
-    Each is a file or a list of lines. An output of `translate` counts as one for each variant.
+    `lang` is guessed to be Chinese or English. Each is a file or a list of lines. An output of
+    `translate` counts as one for each variant.
     """
-    language = standard(lang)
+    language = lang and standard(lang)
     if isinstance(references, str | os.PathLike):
         references = [references]
     truths = [
@@ -67,10 +69,11 @@ def evaluate_bleu(
         raise UsageError("Give an output and a --reference, or several outputs to compare.")
     require_aligned([*truths, *systems])
 
+    language = language or guess_language(systems[0][1])
     scores, signature = [], f"tok:{tokeniser_name(language)}"
     if truths:
         texts = [texts for _, texts in truths]
-        bleu = BLEU(tokenize=tokeniser_name(language), references=texts)
+        bleu = BLEU(tokenize=tokeniser_name(language), references=texts, force=True)
         chrf = CHRF(references=texts)
         scores = [
             OutputScore(name, *(metric.corpus_score(own, None).score for metric in (bleu, chrf)))
@@ -88,10 +91,10 @@ def evaluate_bleu(
     )
 
 
-def read_lines(text: Text, language: str, encoding: str, column: str | None = None) -> list[str]:
-    if isinstance(text, list):
-        return text
-    with Corpus([text], column=column, encoding=encoding, language=language) as corpus:
+def read_lines(
+    text: Source, language: str | None, encoding: str, column: str | None = None
+) -> list[str]:
+    with open_source(text, column, encoding, language) as corpus:
         return list(corpus.texts())
 
 
@@ -122,18 +125,21 @@ def by_variant(rows: Iterable[Json], lines: int = 0) -> list[list[str]]:
 
 
 def _read_output(
-    output: Text, label: str, lines: int, language: str, column: str | None, encoding: str
+    output: Source, label: str, lines: int, language: str | None, column: str | None, encoding: str
 ) -> list[Named]:
     name = _name(output, label)
     if (
-        isinstance(output, list)
+        not isinstance(output, str | os.PathLike)
         or column
         or FileName.parse(name).format not in (".jsonl", ".parquet")
     ):
         return [(name, read_lines(output, language, encoding, column))]
     with Corpus([output], column="source", encoding=encoding) as corpus:
+        manifest = Path(sidecar(name, "manifest.json"))
+        tag = manifest.is_file() and orjson.loads(manifest.read_bytes())["export"].get("tag")
         rows = [
-            {"source": text} | {key: values[place] for key, values in batch.extras.items()}
+            {"source": text.removeprefix(f"{tag} " if tag else "")}
+            | {key: values[place] for key, values in batch.extras.items()}
             for batch in corpus.batches()
             for place, text in enumerate(batch.texts)
         ]
@@ -142,5 +148,5 @@ def _read_output(
     return [(f"{name}, variant {n}", texts) for n, texts in enumerate(by_variant(rows, lines))]
 
 
-def _name(text: Text, label: str) -> str:
-    return label if isinstance(text, list) else os.fspath(text)
+def _name(text: Source, label: str) -> str:
+    return os.fspath(text) if isinstance(text, str | os.PathLike) else label

@@ -26,6 +26,7 @@ from corpusmill_workers.errors import NonFiniteScoreError
 Screen = Callable[[list[int], Tensor, Tensor], list[Collection[int]]]
 
 FEWEST_GUESSES, MOST_GUESSES = 6, 16
+CONFIRMING = 4  # Tokens that are checked after the output seems to skip part of the draft.
 REACH = 8  # How far along the draft to look for the place where the output rejoins it.
 
 
@@ -48,6 +49,7 @@ class Draft:
     cursor: int = 0  # In `expected`, the guess at what comes next.
     anchor: int = 0  # Where the cursor last was when it proved right.
     on_course: bool = True
+    wary: range = range(0)  # Places in `expected` that are checked, in doubt or not.
 
     def checks(self, guesses: int) -> list[int]:
         """After how many guessed tokens the model is asked for the next."""
@@ -82,7 +84,7 @@ class Draft:
     def _is_doubted(self, place: int) -> bool:
         # The source closes with the draft and one token more, which stands for the end.
         opening = len(self.source) - len(self.expected) - 1
-        return self.doubted is None or opening + place in self.doubted
+        return self.doubted is None or place in self.wary or opening + place in self.doubted
 
     def _write(self, token: int, score: float, end: int) -> bool:
         self.tokens.append(token)
@@ -100,6 +102,10 @@ class Draft:
         self.on_course, self.cursor = True, place + 1
         if foretold:
             self.anchor = self.cursor
+        elif place > self.anchor:
+            # The token may be an insertion that only looks like a later one. Copying on from
+            # there would drop the words between, so the model must confirm the skip.
+            self.wary = range(self.cursor, min(self.cursor + CONFIRMING, len(self.expected) + 1))
         return foretold
 
     def revision(self, rules: Rules) -> Revision:

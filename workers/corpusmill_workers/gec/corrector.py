@@ -10,7 +10,7 @@ from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.gec.critic import FixerCritic, load_critic
 from corpusmill_workers.gec.edits import Edit, EditFinder, Rewriting
-from corpusmill_workers.gec.folder import CorrectorSettings
+from corpusmill_workers.gec.folder import CRITIC_WEIGHTS, SETTINGS, CorrectorSettings
 from corpusmill_workers.gec.restraint import Restraint, restraint_for
 from corpusmill_workers.gec.rewriter import Rewriter
 from corpusmill_workers.gec.tagging.tagger import Tagger
@@ -43,6 +43,9 @@ class Corrector:
         self.critic = None
         if use_critic:
             self.critic = load_critic(checkpoint, self.fixer, Device.claim(device, threads))
+        self._is_ours = any(
+            (checkpoint.folder / each).exists() for each in (SETTINGS, CRITIC_WEIGHTS)
+        )
 
     def examine(
         self, lines: Sequence[str], language: str, tokenised: bool = False
@@ -55,8 +58,7 @@ class Corrector:
         ]
         texts = [written(words) for _, words in sentences]
         rewritings, suspicions = self._rewrite(texts)
-        # Only our own models have such a critic.
-        restraint = restraint_for(language) if isinstance(self.critic, FixerCritic) else Restraint()
+        restraint = restraint_for(language) if self._is_ours else Restraint()
         rewritings = restraint.with_subjects_kept(self.fixer, texts, rewritings)
         finder = EditFinder(language, tokenised, self.fixer.is_foreign)
         verdicts: list[list[Verdict]] = [[] for _ in lines]
@@ -80,11 +82,10 @@ class Corrector:
             ) -> list[Collection[int]]:
                 for number, each in zip(numbers, critic.judge_packed(states, lengths), strict=True):
                     suspicions[number] = each
+                doubted = critic.doubted(states, lengths, self.settings.min_doubt)
                 return [
-                    critic.doubted(own, self.settings.min_doubt)
-                    if suspicions[number] >= least
-                    else ()
-                    for number, own in zip(numbers, states.split(lengths.tolist()), strict=True)
+                    places if suspicions[number] >= least else ()
+                    for number, places in zip(numbers, doubted, strict=True)
                 ]
 
             return self.fixer.rewrite(texts, screen), suspicions

@@ -119,11 +119,12 @@ class FixerCritic(Critic):
         return (1 - 1 / (1 + totals)).tolist()
 
     @torch.no_grad()
-    def doubted(self, states: Tensor, least: float) -> set[int]:
-        """The places in one sentence with so much chance of an error, or else the likeliest."""
-        chances = self.locator(states.float())[:, 0].sigmoid().tolist()
-        least = min(least, max(chances))
-        return {place for place, each in enumerate(chances) if not each < least}
+    def doubted(self, states: Tensor, lengths: Tensor, least: float) -> list[set[int]]:
+        """The places in each sentence with so much chance of an error, or else the likeliest."""
+        packed = self.locator(states.float())[:, 0].sigmoid().cpu()
+        sentences = (each.tolist() for each in packed.split(lengths.tolist()))
+        bounded = ((chances, min(least, max(chances))) for chances in sentences)
+        return [{at for at, each in enumerate(own) if not each < bound} for own, bound in bounded]
 
     def restore(self, weights: dict[str, Tensor]) -> None:
         self.load_state_dict(weights | _renamed(locator_weights(weights), "", LOCATOR))

@@ -33,7 +33,8 @@ class CorrectorSettings(Settings):
     longest_sentence: int = Field(default=80, ge=8)  # In words; a longer one is corrected in parts.
     min_confidence: float = Field(default=0, ge=0, le=1)  # Of an edit that is applied.
     min_suspicion: float = Field(default=0, ge=0, le=1)  # Of a sentence that the fixer is shown.
-    min_doubt: float = Field(default=0, ge=0, le=1)  # Of a token that it may change.
+    # Of a token that it may change. Unset, it is left out, so that a job keeps its id.
+    min_doubt: float = Field(default=0, ge=0, le=1, exclude_if=lambda doubt: not doubt)
 
     @classmethod
     def read(cls, checkpoint: Checkpoint) -> Self:

@@ -13,8 +13,8 @@ from corpusmill_workers.languages import primary
 
 
 class Restraint:
-    def __init__(self, subjects: str = "", swaps: Sequence[str] = ()) -> None:
-        self._subjects = set(subjects.split())
+    def __init__(self, subjects: str = "", swaps: Sequence[str] = (), verbs: str = "") -> None:
+        self._subjects, self._auxiliaries = set(subjects.split()), set(verbs.split())
         self._confused = {pair for group in swaps for pair in permutations(group.split(), 2)}
 
     def with_subjects_kept(
@@ -36,14 +36,21 @@ class Restraint:
             for ids in fixer.tokens(chosen)
         ]
         redone = fixer.rewrite(chosen, lambda numbers, *_: [free[number] for number in numbers])
-        second = dict(zip(again, redone, strict=True))
+        second = {
+            number: None if each and self._changes_subject(texts[number], each.text) else each
+            for number, each in zip(again, redone, strict=True)
+        }
         return [second.get(number, each) for number, each in enumerate(found)]
 
     def least(self, line: str, edit: Edit) -> Edit:
-        """A known confusion is a whole repair, so "have" becomes "has" and not "has been"."""
-        first = edit.replacement.partition(" ")[0]
+        """A known confusion needs no further auxiliary: "have" becomes "has", not "has been"."""
+        first, *added = edit.replacement.split(" ")
         is_whole = (line[edit.start : edit.end].lower(), first.lower()) in self._confused
-        return edit._replace(replacement=first) if is_whole else edit
+        return (
+            edit._replace(replacement=first)
+            if is_whole and set(added) <= self._auxiliaries
+            else edit
+        )
 
     def _changes_subject(self, text: str, rewritten: str) -> bool:
         old, new = (WORD.findall(each.lower()) for each in (text, rewritten))
@@ -59,4 +66,6 @@ def restraint_for(language: str) -> Restraint:
     if (code := primary(language)) not in built_in_languages():
         return Restraint()
     table = load_language(code)
-    return Restraint(table.subjects, [group for group, _ in table.swaps])
+    return Restraint(
+        table.subjects, [group for group, _ in table.swaps], table.classes.get("VERB", "")
+    )
