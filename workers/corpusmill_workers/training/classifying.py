@@ -18,7 +18,7 @@ from corpusmill_workers.training.trainer import Trainer
 def fit_verdicts(
     trainer: Trainer,
     base: Path,
-    examples: Sequence[tuple[str, bool]],
+    examples: Sequence[tuple[str, float]],
     output: Path,
     *,
     learning_rate: float,
@@ -26,7 +26,7 @@ def fit_verdicts(
 ) -> list[float]:
     save_pretrained(output, load_pretrained(AutoTokenizer, base))
     encoded = TextReader(output)([text for text, _ in examples])
-    labelled = [(ids, float(label)) for ids, (_, label) in zip(encoded, examples, strict=True)]
+    labelled = [(ids, label) for ids, (_, label) in zip(encoded, examples, strict=True)]
     batches = epoch_batches(labelled, list(map(len, encoded)), batch_tokens, 1, trainer.seed)
     kind, head = AutoModelForSequenceClassification, {"ignore_mismatched_sizes": True}
     with trainable(kind, base, trainer, dropout=0.0, num_labels=1, **head) as model:

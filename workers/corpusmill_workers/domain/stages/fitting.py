@@ -23,6 +23,7 @@ from corpusmill_workers.translate.training import fit_translator
 GENERATOR_RATE, CLASSIFIER_RATE = 3e-4, 1e-4
 LATER_RATE = 0.2  # Of those, in the adversarial rounds.
 TAUGHT_KINDS = (*KINDS, "swapped", "swapped", "replaced")  # The hard ones more often.
+FAKE_LABEL = 0.1  # In the domain though not natural, so that what looks fake still beats news.
 CAUGHT = 0.5  # The discriminator's verdict is right on a fake that scores below this.
 
 
@@ -52,12 +53,13 @@ def discriminator(task: Task) -> Result:
     """
     step = TrainingTask(task)
     fakes = rows(step.job, f"fakes-{step.round}")
-    wrong = [text for _, text, score in fakes if not step.round or score >= CAUGHT]
-    share = step.plan.fakes // (4 if step.round else 1) + 1
-    wrong += [source for source, _ in step.sample(step.general.learnt, share)]
-    real = [source for source, _ in step.sample(step.in_domain.learnt, share // 2 + 1)]
-    real += [each.text for each in step.sample(step.sentences[0], max(1, len(wrong) - len(real)))]
-    examples = [*((text, True) for text in real), *((text, False) for text in wrong)]
+    passed = [text for _, text, score in fakes if not step.round or score >= CAUGHT]
+    share = step.plan.fakes // (2 if step.round else 1) + 1
+    general = [source for source, _ in step.sample(step.general.learnt, 2 * share)]
+    real = [source for source, _ in step.sample(step.in_domain.learnt, share)]
+    real += [each.text for each in step.sample(step.sentences[0], len(passed) + share // 2 + 1)]
+    groups = ((real, 1.0), (passed, FAKE_LABEL), (general, 0.0))
+    examples = [(text, label) for texts, label in groups for text in texts]
     base = step.latest("discriminator", step.spec.discriminator)
     return _fit(task, step, fit_verdicts, base, examples, CLASSIFIER_RATE)
 
