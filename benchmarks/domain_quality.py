@@ -14,6 +14,7 @@ from corpusmill_workers.domain.matching import TermMatcher
 from corpusmill_workers.domain.material import read_material
 from corpusmill_workers.domain.spoiling import KINDS, spoil
 from corpusmill_workers.domain.stages.calibrating import area_under_curve
+from corpusmill_workers.domain.wording import FEWEST_WORDS
 from corpusmill_workers.domain.words import split_words
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.classifier import PairJudge, SentenceJudge
@@ -47,7 +48,12 @@ def classifiers(data, kit, step):
     pairs = list(zip(*(read_lines(data / f"{MEDLINE}.{x}") for x in ("en", "fr")), strict=True))
     news, rng = read_lines(data / "wmt/newstest2014.en-fr.en"), random.Random(0)
     score = load_judge(SentenceJudge, Checkpoint(kit / "discriminator")).score
-    print("Medline against news: AUC", area_under_curve(score([x for x, _ in pairs]), score(news)))
+    scored = [
+        list(zip(texts, score(texts), strict=True)) for texts in ([x for x, _ in pairs], news)
+    ]
+    for fewest in (0, FEWEST_WORDS):  # A quarter of Medline's lines are headings.
+        sides = ([each for text, each in side if len(text.split()) >= fewest] for side in scored)
+        print(f"Medline against news, {fewest} words or more: AUC", area_under_curve(*sides))
     score, spoiled = load_judge(PairJudge, Checkpoint(kit / "pair_classifier")).score, []
     true = score(pairs[::step])
     for kind in KINDS:

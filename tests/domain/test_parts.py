@@ -185,6 +185,7 @@ def test_the_proofreader_throws_out_what_a_translator_would(text, fault):
     [
         ("Un kyste du rein vient du gène Xqrz, jusqu’à l'âge adulte.", None),
         ("Kyste du rein est rare.", "no_article"),
+        ("L’ incurvation est rare.", "no_article"),
         ("Le kyste du rein cause la soresse.", "invented_word"),
         ("Le kyste du rein est un syndrome cérébral cérébral.", "repetition"),
     ],

@@ -15,6 +15,7 @@ ABBREVIATION = re.compile(r"\(([A-Z][a-z\d-]*[A-Z][A-Za-z\d-]{0,6})\)")
 # Words in brackets claim to mean the same as those before, and from a small GPT they seldom do.
 GLOSS = re.compile(r"\([^()\d]*[a-z]{3}[^()\d]*\)")
 SAID_TWICE = re.compile(r"\b(\w{4,}) (?:\w{1,3} ){0,3}\1\b")  # "A placebo or a placebo".
+LOOSE_ELISION = re.compile(r"\b[DLdl]['’] ")  # As in "L’ incurvation".
 NEEDS_ARTICLES = ("es", "fr", "it", "pt")  # Before a noun that opens a sentence.
 SPARE_WORDS = 3  # An abbreviation may skip this many of the words that it stands for.
 
@@ -44,7 +45,8 @@ class Proofreader:
     def fault_in_translation(self, text: str, source: str, terms: Sequence[str]) -> str | None:
         """`terms` are the translations of the source's nouns. It may repeat the source's names."""
         opening = text.casefold()
-        if self._language in NEEDS_ARTICLES and opening.startswith(tuple(map(str.casefold, terms))):
+        is_bare = opening.startswith(tuple(map(str.casefold, terms))) or LOOSE_ELISION.search(text)
+        if is_bare and self._language in NEEDS_ARTICLES:
             return "no_article"
         return self._fault_in_words(text, [w for w in split_words(source)[1:] if not w.islower()])
 

@@ -86,7 +86,7 @@ class Quota(Steering):
         reason = _strictest(state["recent"])
         return (
             f"It stopped at {state['kept']:,} of {self._count:,} pairs, with {_rate(state):.1%} "
-            f"of its latest tries kept. The filter that passes fewest is {reason.replace('_', ' ')}. "
+            f"of its latest tries kept. The strictest filter is {reason.replace('_', ' ')}. "
             f"{CURES.get(reason, 'Train the kit on more text')}."
         )
 
