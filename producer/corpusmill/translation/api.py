@@ -78,11 +78,11 @@ def translate(
         mix_ratio=mix_ratio,
         shard_rows=shard_rows,
     )
-    side_files = SideFiles(options.exclude, options.mix)
     languages = standard(from_language), standard(to_language)
     if languages[0] == languages[1]:
         raise LanguageError(f"--from and --to are both {languages[0]}. Give two languages.")
     with Launch(output, options, **running) as launch:
+        side_files = SideFiles(options.exclude, options.mix)
         corpus = launch.scan(
             INPUT,
             source,

@@ -70,7 +70,7 @@ def evaluate_diversity(
     if variants < 2 or lines < 1:
         raise UsageError("A sweep needs --variants of 2 or more, and --lines of 1 or more.")
     Decoding.checked(variants=variants, target_bleu=target_bleu)
-    files = [os.fspath(each) for each in (source, reference) if not isinstance(each, list)]
+    files = [os.fspath(each) for each in (source, reference) if isinstance(each, str | os.PathLike)]
     plot = None if output is None else SweepPlot(os.fspath(output), files)
     sources, references = _spread_pairs(
         read_lines(source, from_language, encoding),
