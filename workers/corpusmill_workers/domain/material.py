@@ -42,7 +42,9 @@ def _read(path: Path, kind: type[T]) -> list[T]:
         try:
             rows += [reader.validate_json(line)] if line.strip() else []
         except ValidationError as error:
-            raise ModelError(f"{path}, line {number}: {error.errors()[0]['msg']}.") from None
+            problem = error.errors()[0]
+            where = ", ".join([f"{path}, line {number}", *map(str, problem["loc"][:1])])
+            raise ModelError(f"{where}: {problem['msg']}.") from None
     if not rows:
         raise ModelError(f"{path} is empty.")
     return rows
