@@ -7,7 +7,6 @@ from typer import Argument, Option, Typer
 import corpusmill
 from corpusmill.cli import options
 from corpusmill.cli.running import arguments, makes_a_job
-from corpusmill_workers.engine.settings import Precision
 
 app = Typer()
 
@@ -51,7 +50,7 @@ def correct(
         bool | None, Option("--tokenised/--raw", help="The input's spacing. [default: detected]")
     ] = None,
     prefix: Annotated[str | None, Option(help="Text that the model expects first.")] = None,
-    precision: Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")] = "auto",
+    precision: options.Arithmetic = "auto",
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
     **running: Any,

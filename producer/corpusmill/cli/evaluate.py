@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import corpusmill
 from corpusmill.cli import options
 from corpusmill.cli.terminal import print_json, print_table, show_logs
-from corpusmill.cli.translate import DEFAULT_MODEL, Arithmetic, Prefix, TargetBleu
+from corpusmill.cli.translate import DEFAULT_MODEL, TargetBleu
 from corpusmill.cli.watching import watching
 
 app = Typer(name="evaluate", help="Score output against references.", no_args_is_help=True)
@@ -56,7 +56,7 @@ def diversity(
         str | None, Option("--output", "-o", metavar="PLOT", help="An .svg, .png or .pdf file.")
     ] = None,
     model: Annotated[str | None, Option(help=f"A Hub name or a folder. {DEFAULT_MODEL}")] = None,
-    prefix: Prefix = None,
+    prefix: options.Prefix = None,
     methods: Annotated[
         list[str] | None,
         Option("--method", help="dropout, contrast, sample or prune; repeatable. [default: all]"),
@@ -64,7 +64,7 @@ def diversity(
     variants: Annotated[int, Option(help="Translations of each line.")] = 4,
     target_bleu: TargetBleu = 60,
     lines: Annotated[int, Option(help="The most lines to use, from all through the set.")] = 500,
-    precision: Arithmetic = "auto",
+    precision: options.Arithmetic = "auto",
     encoding: options.Encoding = "utf-8",
     seed: options.Seed = 0,
     device: options.Device = "auto",

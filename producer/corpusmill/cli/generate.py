@@ -7,7 +7,6 @@ from typer import Argument, Option, Typer
 import corpusmill
 from corpusmill.cli import options
 from corpusmill.cli.running import arguments, makes_a_job
-from corpusmill_workers.engine.settings import Precision
 
 app = Typer()
 
@@ -29,7 +28,7 @@ def generate(
     pair_threshold: PairThreshold = None,
     temperature: Annotated[float, Option(help="Higher is more varied, and less sound.")] = 0.8,
     beam: Annotated[int, Option(help="The translator's; 1 is greedy.")] = 4,
-    precision: Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")] = "auto",
+    precision: options.Arithmetic = "auto",
     tag: options.Tag = None,
     shard_rows: options.ShardRows = None,
     **running: Any,

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from corpusmill_workers.engine.settings import Precision
+
 Inputs = Annotated[
     list[str],
     Argument(metavar="IN...", help="Files, quoted globs or URLs; - is standard input."),
@@ -30,6 +32,10 @@ Encoding = Annotated[str, Option(help="Of the input.")]
 Seed = Annotated[int, Option(help="Another seed gives other output.")]
 ChunkSize = Annotated[int, Option(help="The most lines in a chunk.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N. Workers keep their own.")]
+Arithmetic = Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")]
+Prefix = Annotated[
+    str | None, Option(help="Text before each sentence, for a T5 that does not list its own.")
+]
 Detach = Annotated[bool, Option("--detach", help="Leave the job to the cluster, and return.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON on standard output.")]
 KeepAll = Annotated[bool, Option("--keep-all", help="Keep duplicates and bad pairs too.")]

@@ -26,9 +26,6 @@ To = Annotated[str, Option("--to", help="The language to translate into.")]
 Translator = Annotated[
     str | None, Option(help="The translator to start from. [default: Helsinki-NLP/opus-mt-FROM-TO]")
 ]
-Prefix = Annotated[
-    str | None, Option(help="Text before each sentence, for a T5 that does not list its own.")
-]
 
 
 @app.command(cls=SeveralValues)
@@ -79,7 +76,7 @@ def translator(
     to_language: To,
     output: Folder = None,
     model: Translator = None,
-    prefix: Prefix = None,
+    prefix: options.Prefix = None,
     epochs: Annotated[int, Option(help="Passes over the pairs.")] = 1,
     batch_tokens: BatchTokens = 1024,
     learning_rate: LearningRate = None,
@@ -110,7 +107,7 @@ def domain(
     ] = None,
     preset: Preset = "quick",
     translator: Translator = None,
-    prefix: Prefix = None,
+    prefix: options.Prefix = None,
     generator: Annotated[str | None, Option(help="A GPT-2 that writes --from.")] = None,
     discriminator: Annotated[str | None, Option(help="A BERT that reads --from.")] = None,
     classifier: Annotated[str | None, Option(help="A BERT that reads both languages.")] = None,

@@ -7,16 +7,12 @@ from typer import Option, Typer
 import corpusmill
 from corpusmill.cli import options
 from corpusmill.cli.running import arguments, makes_a_job
-from corpusmill_workers.engine.settings import Method, Precision, Scope
+from corpusmill_workers.engine.settings import Method, Scope
 
 app = Typer()
 
 DEFAULT_MODEL = "[default: Helsinki-NLP/opus-mt-FROM-TO]"
-Prefix = Annotated[
-    str | None, Option(help="Text before each sentence, for a T5 that does not list its own.")
-]
 TargetBleu = Annotated[float, Option(help="Pairwise BLEU; lower is more diverse.")]
-Arithmetic = Annotated[Precision, Option(help="auto: int8 on a CPU, bf16 on a GPU.")]
 
 
 @app.command()
@@ -30,7 +26,7 @@ def translate(
         list[str] | None,
         Option(help=f"A Hub name or a folder. Several share out the variants. {DEFAULT_MODEL}"),
     ] = None,
-    prefix: Prefix = None,
+    prefix: options.Prefix = None,
     method: Annotated[Method, Option(help="How the variants are made.")] = "dropout",
     variants: Annotated[
         int | None,
@@ -41,7 +37,7 @@ def translate(
     contrast: Annotated[
         float, Option(help="Penalise what earlier variants said, by this times the steered level.")
     ] = 0,
-    precision: Arithmetic = "auto",
+    precision: options.Arithmetic = "auto",
     beam: Annotated[int, Option(help="1 is greedy.")] = 1,
     drop_rate: Annotated[
         float | None,

@@ -42,7 +42,6 @@ def run_flower(*, broker: str | None = None, address: str = "127.0.0.1", port: i
     options = {"address": address, "port": port, "tasks_columns": columns, "logging": "warning"}
     options["purge_offline_workers"] = 300
     options["read_only"] = True  # Its controls would put two processes on one device.
-    options["conf"] = (
-        os.devnull
-    )  # Or it runs any flowerconfig.py here, which can undo the password.
+    # Otherwise it runs any flowerconfig.py here, which can undo the password.
+    options["conf"] = os.devnull
     app.start(["flower", *(f"--{name}={value}" for name, value in options.items())])

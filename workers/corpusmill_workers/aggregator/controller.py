@@ -8,11 +8,10 @@ averages those. Late feedback cannot make it overshoot, as it would an error-dri
 import math
 from dataclasses import dataclass
 
-from corpusmill_workers.jobs.coordinator import WINDOW
+from corpusmill_workers.jobs.coordinator import lagged_basis
 from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.jobs.spec import Steering
 
-UNSTEERED_CHUNKS = 4
 MEMORY = 0.85  # How much of its weight the past keeps at each chunk.
 TOLERANCE = 2.0  # Points of BLEU that a level held at a bound may miss by, unreported.
 
@@ -30,9 +29,7 @@ class DiversityController(Steering):
         return {self.knob: self.first, "weight": 0.0, "chunks": 0}
 
     def basis(self, index: int) -> int:
-        if self.target is None or index < UNSTEERED_CHUNKS:
-            return 0
-        return max(index // 2, index - WINDOW) + 1
+        return 0 if self.target is None else lagged_basis(index)
 
     def observe(self, state: Json, summary: Json) -> Json:
         from corpusmill_workers.aggregator.bleu import pairwise_bleu

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from corpusmill_workers.domain.words import UNSPACED
+from corpusmill_workers.translate.parallel import Pair
 
-Pair = tuple[str, str]
 KINDS = ("misaligned", "truncated", "swapped", "replaced")
 # A piece keeps the space or sign that follows it, so that a spoiled sentence looks whole.
 PIECE = re.compile(rf"([{UNSPACED}]|[^\W{UNSPACED}]+(?:['’-][^\W{UNSPACED}]+)*)")

@@ -70,13 +70,13 @@ class Checkpoint:
         raise ModelError(f"The weights in {self.folder} lack {names[0]}; the model is incomplete.")
 
 
-# In transformers' order of preference. Any other name is some other copy of the weights.
 def _plain_name(name: str) -> str:
     """The first BERTs call a norm's weight and bias gamma and beta."""
     name = name.removeprefix("model.").removeprefix("transformer.")
     return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
 
 
+# In transformers' order of preference. Any other name is some other copy of the weights.
 WEIGHT_PATTERNS = (
     *("model.safetensors", "model-*-of-?????.safetensors"),
     *("pytorch_model.bin", "pytorch_model-*-of-?????.bin"),
