@@ -64,3 +64,12 @@ def test_a_cpu_with_only_avx2_gets_close_products_too():
     plain = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c"}
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "close_to_fp32"]
     assert subprocess.run(command, env=os.environ | plain, check=False).returncode == 0
+
+
+@quickly
+@shapes
+def test_mostly_zero_rows_give_the_same_bits_beside_dense_ones(rows, depth, outputs, seed):
+    x, _, rounded = operands(rows, depth, outputs, seed)
+    sparse = (x - 1.9).relu()
+    sparse[:, 0] = 1
+    assert torch.equal(rounded(sparse), rounded(torch.cat([x] * 6 + [sparse]))[-rows:])

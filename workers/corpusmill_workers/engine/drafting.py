@@ -16,7 +16,7 @@ from torch import Tensor
 
 from corpusmill_workers.engine import passes
 from corpusmill_workers.engine.backend import Span
-from corpusmill_workers.engine.packing import Packed, offsets
+from corpusmill_workers.engine.packing import CacheBuffer, Packed, offsets
 from corpusmill_workers.engine.rules import Rules
 from corpusmill_workers.engine.transformer import Context, Transformer
 from corpusmill_workers.errors import NonFiniteScoreError
@@ -28,6 +28,13 @@ Screen = Callable[[list[int], Tensor, Tensor], list[Collection[int]]]
 FEWEST_GUESSES, MOST_GUESSES = 6, 16
 CONFIRMING = 4  # Tokens that are checked after the output seems to skip part of the draft.
 REACH = 8  # How far along the draft to look for the place where the output rejoins it.
+
+
+class Buffers(NamedTuple):
+    """They outlive a batch, since mapping fresh memory costs as much as the decoder's work."""
+
+    source: CacheBuffer
+    own: CacheBuffer
 
 
 class Revision(NamedTuple):
@@ -118,14 +125,14 @@ class Draft:
 
 
 def revise(
-    model: Transformer, rules: Rules, drafts: list[Draft], screen: Screen | None
+    model: Transformer, rules: Rules, drafts: list[Draft], screen: Screen | None, buffers: Buffers
 ) -> dict[int, Revision]:
     backend = model.decoder.backend
-    drafts, source = _encode(model, drafts, screen)
+    drafts, source = _encode(model, drafts, screen, buffers.source)
     for draft in drafts:
         draft.tokens = list(rules.prompt)
     limits = torch.tensor([draft.limit for draft in drafts], device=backend.device).long()
-    cache, start = _new_cache(model, int(limits.sum())), offsets(limits)
+    cache, start = buffers.own.reserve(int(limits.sum())), offsets(limits)
     alive = [row for row, draft in enumerate(drafts) if draft.copy_undoubted(rules.end)]
     while alive:
         # A wrong guess wastes the work on those after it, which costs least when rows are few.
@@ -156,7 +163,7 @@ def _choose(model: Transformer, rules: Rules, hidden: Tensor) -> Iterator[tuple[
 
 
 def _encode(
-    model: Transformer, drafts: list[Draft], screen: Screen | None
+    model: Transformer, drafts: list[Draft], screen: Screen | None, buffer: CacheBuffer
 ) -> tuple[list[Draft], Context]:
     backend = model.decoder.backend
     packed = Packed([draft.source for draft in drafts], backend.device)
@@ -172,13 +179,8 @@ def _encode(
         parts.append(states[torch.tensor(wanted[rows], device=row.device)[row - rows.start]])
     drafts, states = list(compress(drafts, wanted)), torch.cat(parts)
     lengths = packed.lengths[torch.tensor(wanted, device=backend.device)]
-    cache = _new_cache(model, len(states))
+    cache = buffer.reserve(len(states))
     for first in range(0, len(states), backend.block_tokens):
         block = slice(first, first + backend.block_tokens)
         passes.remember_source(model, states[block], cache[:, block])
     return drafts, Context(cache, Span(offsets(lengths), lengths))
-
-
-def _new_cache(model: Transformer, slots: int) -> Tensor:
-    decoder = model.decoder
-    return decoder.backend.new_cache(len(decoder.layers), slots, decoder.cache_width)

@@ -19,7 +19,7 @@ from corpusmill_workers.engine.transformer import Context, Transformer
 
 Tokens = Sequence[int]
 SCORING_ROWS = 256  # Rows of full logits held at once.
-SCREENED_ROWS = 4  # Inputs in a batch for each one that a screen is expected to let through.
+SCREENED_ROWS = 2  # Inputs in a batch for each one that a screen is expected to let through.
 
 
 class Engine:
@@ -108,13 +108,13 @@ class Engine:
         limits = [min(output_limit(len(ids), Search()), self.max_length - 1) for ids in inputs]
         revisions: dict[int, drafting.Revision] = {}
 
-        def in_lane(rows: Sequence[int]) -> None:
+        def in_lane(rows: Sequence[int], buffers: drafting.Buffers) -> None:
             sentences = [drafting.Draft(row, inputs[row], drafts[row], limits[row]) for row in rows]
-            revisions.update(drafting.revise(self.model, self.rules, sentences, screen))
+            revisions.update(drafting.revise(self.model, self.rules, sentences, screen, buffers))
 
         def run(rows: Sequence[int]) -> None:
-            shards = self._shards(len(rows), self.backend.lanes)
-            self.backend.map(in_lane, [(rows[part],) for part in shards])
+            shards = [rows[part] for part in self._shards(len(rows), self.backend.lanes)]
+            self.backend.map(in_lane, zip(shards, self._draft_buffers, strict=False))
 
         slots = [len(ids) + limit for ids, limit in zip(inputs, limits, strict=True)]
         most = self.backend.max_rows * (SCREENED_ROWS if screen else 1)
@@ -245,6 +245,9 @@ class Engine:
 
     def _drop_buffers(self) -> None:
         self._source_caches = [self._new_cache() for _ in range(self.backend.lanes)]
+        self._draft_buffers = [
+            drafting.Buffers(each, self._new_cache()) for each in self._source_caches
+        ]
         self._idle_lanes: SimpleQueue[Lane | None] = SimpleQueue()
         for _ in range(self.backend.lanes):
             self._idle_lanes.put(None)

@@ -80,13 +80,13 @@ class Corrector:
             def screen(
                 numbers: list[int], states: Tensor, lengths: Tensor
             ) -> list[Collection[int]]:
-                for number, each in zip(numbers, critic.judge_packed(states, lengths), strict=True):
+                judged = critic.judge_packed(states, lengths)
+                for number, each in zip(numbers, judged, strict=True):
                     suspicions[number] = each
-                doubted = critic.doubted(states, lengths, self.settings.min_doubt)
-                return [
-                    places if suspicions[number] >= least else ()
-                    for number, places in zip(numbers, doubted, strict=True)
-                ]
+                stopped = lengths.new_tensor([each >= least for each in judged]).bool()
+                suspects = states[stopped.repeat_interleave(lengths)]
+                doubted = iter(critic.doubted(suspects, lengths[stopped], self.settings.min_doubt))
+                return [next(doubted) if each >= least else () for each in judged]
 
             return self.fixer.rewrite(texts, screen), suspicions
         if critic:

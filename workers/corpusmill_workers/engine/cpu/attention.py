@@ -44,12 +44,13 @@ def attention_kernel(heads: int, width: int) -> Callable[..., None]:
         mixed = np.empty(inner, float32)
         for row in range(len(query)):
             count, following = length[row], min(row + stride, len(query) - 1)
+            ahead = inner * (start[following] != start[row])  # A sentence's own are in cache.
             padded = (count + VECTOR - 1) // VECTOR * VECTOR
             for t in range(count):
                 slots[t] = start[row] + t * stride + (lineage[row, t] if lineage.size else 0)
             for t in range(count):
                 slot = slots[t]
-                _fetch(cache, start[following] + t * stride + row % stride, 0, inner)
+                _fetch(cache, start[following] + t * stride + row % stride, 0, ahead)
                 for head in range(heads):
                     at, entry = row * query.shape[1] + head * width, slot * 2 * inner + head * width
                     scores[head, t] = dot(query, at, cache, entry, width) * float32(scale)
@@ -72,7 +73,7 @@ def attention_kernel(heads: int, width: int) -> Callable[..., None]:
                 mixed[i] = 0
             for t in range(count):
                 slot = slots[t]
-                _fetch(cache, start[following] + t * stride + row % stride, inner, inner)
+                _fetch(cache, start[following] + t * stride + row % stride, inner, ahead)
                 for head in range(heads):
                     entry = (slot * 2 + 1) * inner + head * width
                     add_scaled(mixed, head * width, cache, entry, width, scores[head, t])

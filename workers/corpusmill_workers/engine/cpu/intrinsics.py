@@ -55,6 +55,44 @@ def _multiply_add(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
     return builder.add(sums, call(builder, "llvm.x86.avx2.pmadd.wd", SUMS, pairs, ones))
 
 
+def _pointer(builder: Any, kind: Any, address: Any, *terms: tuple[Any, int]) -> Any:
+    for value, factor in terms:
+        address = builder.add(address, builder.mul(value, I64(factor)))
+    return builder.inttoptr(address, kind.as_pointer())
+
+
+class _Sums:
+    """Registers for the products of some rows of inputs with some of a panel's columns."""
+
+    def __init__(self, builder: Any, rows: int, first: int, count: int) -> None:
+        self._builder = builder
+        self._columns = [I64(column) for column in range(first, first + count, TILE.lanes)]
+        self._sums = [
+            [cgutils.alloca_once_value(builder, SUMS(None)) for _ in self._columns]
+            for _ in range(rows)
+        ]
+
+    def add(self, inputs: list[Any], weights: Any, group: Any) -> None:
+        """`inputs` has a pointer to each row's values for that group of the weights."""
+        builder, step = self._builder, (group, PANEL * GROUP)
+        loaded = [
+            builder.load(_pointer(builder, BYTES, weights, step, (column, GROUP)), align=1)
+            for column in self._columns
+        ]
+        for four, sums in zip(inputs, self._sums, strict=True):
+            first = builder.insert_element(SUMS(ir.Undefined), builder.load(four, align=1), I32(0))
+            repeated = builder.bitcast(builder.shuffle_vector(first, first, SUMS(None)), BYTES)
+            for total, vector in zip(sums, loaded, strict=True):
+                builder.store(_multiply_add(builder, builder.load(total), repeated, vector), total)
+
+    def store(self, out: Any) -> None:
+        builder = self._builder
+        for row, sums in enumerate(self._sums):
+            for total, column in zip(sums, self._columns, strict=True):
+                target = _pointer(builder, SUMS, out, (I64(row * PANEL), 4), (column, 4))
+                builder.store(builder.load(total), target, align=4)
+
+
 @intrinsic
 def multiply_tile(_: Any, inputs: Any, weights: Any, upcoming: Any, depth: Any, out: Any) -> Any:
     """out[TILE_ROWS, PANEL] = inputs[TILE_ROWS, depth] @ weights[depth / GROUP, PANEL, GROUP].
@@ -64,42 +102,35 @@ def multiply_tile(_: Any, inputs: Any, weights: Any, upcoming: Any, depth: Any, 
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         inputs, weights, upcoming, depth, out = arguments
-
-        def pointer(kind: Any, address: Any, *terms: tuple[Any, int]) -> Any:
-            for value, factor in terms:
-                address = builder.add(address, builder.mul(value, I64(factor)))
-            return builder.inttoptr(address, kind.as_pointer())
-
-        def broadcast(row: int, group: Any) -> Any:
-            four = builder.load(pointer(I32, inputs, (depth, row), (group, GROUP)), align=1)
-            first = builder.insert_element(SUMS(ir.Undefined), four, I32(0))
-            return builder.bitcast(builder.shuffle_vector(first, first, SUMS(None)), BYTES)
-
         for column in range(0, PANEL, TILE.vectors * TILE.lanes):
-            places = [I64(column + vector * TILE.lanes) for vector in range(TILE.vectors)]
-            sums = [
-                [cgutils.alloca_once_value(builder, SUMS(None)) for _ in places]
-                for _ in range(TILE.rows)
-            ]
+            sums = _Sums(builder, TILE.rows, column, TILE.vectors * TILE.lanes)
             with cgutils.for_range(builder, builder.udiv(depth, I64(GROUP))) as loop:
                 if column == 0:
-                    _prefetch(builder, pointer(I8, upcoming, (loop.index, CACHE_LINE)))
-                step = (loop.index, PANEL * GROUP)
-                loaded = [
-                    builder.load(pointer(BYTES, weights, step, (place, GROUP)), align=1)
-                    for place in places
+                    _prefetch(builder, _pointer(builder, I8, upcoming, (loop.index, CACHE_LINE)))
+                rows = [
+                    _pointer(builder, I32, inputs, (depth, row), (loop.index, GROUP))
+                    for row in range(TILE.rows)
                 ]
-                for row, row_sums in enumerate(sums):
-                    repeated = broadcast(row, loop.index)
-                    for total, vector in zip(row_sums, loaded, strict=True):
-                        updated = _multiply_add(builder, builder.load(total), repeated, vector)
-                        builder.store(updated, total)
-            for row, row_sums in enumerate(sums):
-                for total, place in zip(row_sums, places, strict=True):
-                    target = pointer(SUMS, out, (I64(row * PANEL), 4), (place, 4))
-                    builder.store(builder.load(total), target, align=4)
+                sums.add(rows, weights, loop.index)
+            sums.store(out)
 
     return types.void(*[types.int64] * 5), generate
+
+
+@intrinsic
+def multiply_groups(_: Any, entries: Any, count: Any, weights: Any, out: Any) -> Any:
+    """One row of `multiply_tile`, from `count` pairs of int32: a group's number and its inputs."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        entries, count, weights, out = arguments
+        sums = _Sums(builder, 1, 0, PANEL)
+        with cgutils.for_range(builder, count) as loop:
+            entry = _pointer(builder, I32, entries, (loop.index, 8))
+            group = builder.zext(builder.load(entry), I64)
+            sums.add([builder.gep(entry, [I32(1)])], weights, group)
+        sums.store(out)
+
+    return types.void(*[types.int64] * 4), generate
 
 
 @intrinsic

@@ -16,6 +16,7 @@ from corpusmill_workers.engine.cpu.intrinsics import (
     PANEL,
     TILE_ROWS,
     larger,
+    multiply_groups,
     multiply_tile,
 )
 from corpusmill_workers.engine.randomness import draw
@@ -23,6 +24,8 @@ from corpusmill_workers.engine.randomness import draw
 STORE, RELU, ADD = range(3)
 MARGIN = 64  # Floats in one turn of a vectorised loop, at most.
 NEGLIGIBLE = float32(18)  # A token this many nats below the best adds nothing to a float32 sum.
+FLOOR = 0x01010101  # A group of inputs that are all their row's lowest, as most are after a ReLU.
+SPARSE = 0.35  # With fewer of its groups above the floor, a row is quicker alone than in a tile.
 
 _draw = inlined(draw)
 
@@ -118,6 +121,34 @@ def _multiply(rounded: Array, first: int, packed: Array, panel: int, tile: Array
     multiply_tile(inputs, weights, upcoming, depth, np.int64(tile.ctypes.data))
 
 
+@kernel
+def _above_floor(rounded: Array) -> tuple[Array, Array]:
+    """Each row's groups that are above the floor, and by how much; and how many they are."""
+    groups = rounded.view(np.uint32)
+    entries = np.empty((len(groups), groups.shape[1], 2), np.uint32)
+    counts = np.empty(len(groups), np.int64)
+    for row in range(len(groups)):
+        count = np.uint64(0)
+        for group in range(groups.shape[1]):
+            entries[row, count, 0], entries[row, count, 1] = group, groups[row, group] - FLOOR
+            count += np.uint64(groups[row, group] != FLOOR)
+        counts[row] = count
+    return entries, counts
+
+
+@inlined
+def _multiply_sparse(
+    entries: Array, counts: Array, packed: Array, panel: int, totals: Array, tile: Array
+) -> None:
+    """The same sums as `_multiply`, since the floor adds each output's total once."""
+    weights = np.int64(packed.ctypes.data) + panel * packed.strides[0]
+    for row in range(len(counts)):
+        listed = np.int64(entries.ctypes.data) + row * entries.strides[0]
+        multiply_groups(listed, counts[row], weights, np.int64(tile.ctypes.data) + row * PANEL * 4)
+        for i in range(PANEL):
+            tile[row, i] += totals[np.uint64(panel * PANEL + i)]
+
+
 @inlined
 def _restore(
     product: int, step: float32, middle: float32, total: int, scale: float32, bias: float32
@@ -140,11 +171,19 @@ def multiply(
     rounded, steps, middles = _quantise(x, balance, packed.shape[1] * GROUP)
     tile = np.empty((TILE_ROWS, PANEL), np.int32)
     floor = float32(0) if mode == RELU else LOWEST
+    is_sparse = _above_floor(rounded[: min(len(x), TILE_ROWS)])[1].sum() < (
+        SPARSE * packed.shape[1] * min(len(x), TILE_ROWS)
+    )
+    entries, counts = _above_floor(rounded[: len(x) * is_sparse])
     for panel in range(len(packed)):
         left = np.uint64(panel * PANEL)
         width = min(PANEL, out.shape[1] - panel * PANEL)
         for first in range(0, len(x), TILE_ROWS):
-            _multiply(rounded, first, packed, panel, tile)
+            if is_sparse:
+                own = counts[first : first + TILE_ROWS]
+                _multiply_sparse(entries[first:], own, packed, panel, totals, tile)
+            else:
+                _multiply(rounded, first, packed, panel, tile)
             for offset in range(min(TILE_ROWS, len(x) - first)):
                 row = np.uint64(first + offset)
                 step, middle = steps[row], middles[row]
