@@ -85,6 +85,11 @@ def test_an_edit_is_as_sure_as_its_own_tokens():
     assert [edit.confidence for edit in found] == [0.4, 0.9]
 
 
+def test_an_edit_is_no_surer_than_a_token_that_it_shares_with_a_neighbour():
+    (comma,) = edits("In 2018 it rained.", "In 2018, it rained.", doubts=[(2, math.log(0.5))])
+    assert comma.confidence == 0.5
+
+
 WORDS = st.lists(st.sampled_from(["a", "cat", "the", "sat", ",", "?"]), min_size=1, max_size=4)
 
 

@@ -50,15 +50,16 @@ class EditFinder:
 
     def find(self, line: str, old: Sequence[Word], rewriting: Rewriting) -> Iterator[Edit]:
         new = split_words(rewriting.text, self.language)
-        reached = list(accumulate((word.end - word.start for word in new), initial=0))
+        reached = [*accumulate((word.end - word.start for word in new), initial=0), math.inf]
         for each in differences([word.key for word in old], [word.key for word in new]):
             if not self._is_safe(old, new, each):
                 continue
             score = rewriting.log_probability
             if rewriting.doubts is not None:
-                # The token after the edit counts, since that is where a deletion is chosen.
-                first, last = reached[each.new.start], reached[each.new.stop]
-                score = sum(doubt for at, doubt in rewriting.doubts if first <= at <= last)
+                # The words on either side count: a deletion is chosen in the one after, and a
+                # comma may share a token with the one before.
+                first, stop = reached[max(0, each.new.start - 1)], reached[each.new.stop + 1]
+                score = sum(doubt for at, doubt in rewriting.doubts if first <= at < stop)
             was, now = ([word.text for word in side] for side in (old[each.old], new[each.new]))
             kind = edit_type(was, now, self.language)
             yield Edit(*self._splice(line, old, new, each), kind, round(math.exp(score), 4))
