@@ -66,6 +66,7 @@ class Exporter(ABC):
     def __init__(self, job: StoredJob, **options: Any) -> None:
         self.job, self.options = job, self.options_type.checked(**options)
         self.stage = list(job.stages.values())[-1]
+        self.chunks = range(self.stage.chunks)  # Those to export.
         self.inputs: list[str] = job.about().get("paths", [])
 
     @abstractmethod
@@ -93,16 +94,20 @@ class Exporter(ABC):
             taken.add(carried[name])
         return carried
 
+    def results(self, statuses: Iterable[JobStatus], partial: bool) -> Results:
+        return Results(self.job, self.stage, self.chunks, statuses, partial)
+
     def rows(self, status: JobStatus, partial: bool) -> Iterator[Json]:
-        return (row for each in self.sort(self._results(status, partial)) for row in each.kept)
+        chunks = self.sort(iter(self.results([status], partial)))
+        return (row for each in chunks for row in each.kept)
 
     def write(self, output: str, status: JobStatus, partial: bool, progress: OnProgress) -> Summary:
-        results = Results(self.job, self.stage, [status], partial)
-        return self.write_results(output, results, progress)
+        return self.write_results(output, self.results([status], partial), progress)
 
     def write_results(self, output: str, results: Results, progress: OnProgress) -> Summary:
         names = sidecar(output, "rejects.jsonl"), sidecar(output, "manifest.json")
         rows, lines, reasons = 0, Counter[str](), Counter[str]()
+        expected = self._input_lines()
         check_destinations(names, self.inputs)
         # All three are written before any is renamed, so a full disk leaves the earlier ones.
         with Transaction() as sidecars, self.open(output) as writer:
@@ -114,10 +119,10 @@ class Exporter(ABC):
                     lines.update(each.lines)
                     reasons.update(row["reason"] for row in each.rejected)
                     if not results.is_waiting:
-                        progress(Progress("export", lines.total(), results.status.lines or None))
+                        progress(Progress("export", lines.total(), expected or None))
             status = results.status
-            if status.lines > lines.total():
-                lines["not_done"] = status.lines - lines.total()
+            if expected > lines.total():
+                lines["not_done"] = expected - lines.total()
             summary = Summary(status.job, status.kind, status.state, writer.paths, *names, rows)
             summary.lines, summary.rejected = dict(lines), dict(reasons.most_common())
             summary.measures = status.measures
@@ -138,5 +143,10 @@ class Exporter(ABC):
             "export": export,
         }
 
-    def _results(self, status: JobStatus, partial: bool) -> Iterator[tuple[int, Record]]:
-        return iter(Results(self.job, self.stage, [status], partial))
+    def _input_lines(self) -> int:
+        if not self.stage.input:
+            return 0
+        source = self.job.spec.inputs[self.stage.input]
+        ends = (self.chunks.start, self.chunks.stop)
+        first, last = (min(source.lines, source.start(each)) for each in ends)
+        return last - first

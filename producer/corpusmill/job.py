@@ -3,7 +3,7 @@
 import os
 import pkgutil
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,6 @@ from corpusmill.drivers.in_process import InProcess
 from corpusmill.drivers.watcher import Statuses, incomplete
 from corpusmill.exporters import EXPORTERS
 from corpusmill.progress import OnProgress, ignore
-from corpusmill.results import Results
 from corpusmill.summary import Summary
 from corpusmill_workers.cluster.choice import broker_url
 from corpusmill_workers.errors import DamagedResultError, StoreError, UnknownJobError, UsageError
@@ -137,7 +136,7 @@ class Job:
             if self._exporter.follows and name != "-":
                 exporter = self._exporter(self._stored, **options)
                 with closing(self._watch(progress)) as statuses:
-                    results = Results(self._stored, exporter.stage, statuses, partial=False)
+                    results = exporter.results(statuses, partial=False)
                     self.summary = exporter.write_results(name, results, progress)
                 return
             self.wait(progress)
@@ -165,10 +164,14 @@ class Job:
 
 
 def submit(
-    spec: JobSpec, inputs: "Mapping[str, ScannedCorpus]", store: Store, driver: Driver
+    spec: JobSpec,
+    inputs: "Mapping[str, ScannedCorpus]",
+    store: Store,
+    driver: Driver,
+    also_read: Sequence[str] = (),
 ) -> Job:
     """Workers start on the first chunks while the rest are being written."""
-    paths = [path for corpus in inputs.values() for path in corpus.paths]
+    paths = [*also_read, *(path for corpus in inputs.values() for path in corpus.paths)]
     name = next((corpus.name for corpus in inputs.values()), "")
     local = [str(Path(path).absolute()) for path in paths if os.path.isfile(path)]  # noqa: PTH113
     stored = StoredJob.create(store, spec, name, local)

@@ -1,5 +1,6 @@
 """What every call that makes a job does: reach the cluster, read the inputs, submit and wait."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, TypedDict, TypeVar
 
@@ -61,8 +62,9 @@ class Launch(ExitStack):
         inputs = {name: corpus.input for name, corpus in self._inputs.items()}
         return kind.checked(inputs=inputs, seed=self._seed, **settings)
 
-    def run(self, spec: JobSpec, **for_export: Any) -> Job:
-        job = submit(spec, self._inputs, self.store, self._driver)
+    def run(self, spec: JobSpec, also_read: Sequence[str] = (), **for_export: Any) -> Job:
+        """No export will overwrite the inputs' files, or those of `also_read`."""
+        job = submit(spec, self._inputs, self.store, self._driver, also_read)
         self.close()
         if not self._detach:
             job.finish(self._output, self._progress, **dict(self._shaping), **for_export)

@@ -13,15 +13,20 @@ KEEPING_UP = 8  # Chunks that may be done and not yet read.
 
 
 class Results:
-    """Each of `statuses` releases the chunks that were done by then."""
+    """Each of `statuses` releases those of `chunks` that were done by then."""
 
     status: JobStatus  # The latest.
 
     def __init__(
-        self, job: StoredJob, stage: Stage, statuses: Iterable[JobStatus], partial: bool
+        self,
+        job: StoredJob,
+        stage: Stage,
+        chunks: range,
+        statuses: Iterable[JobStatus],
+        partial: bool,
     ) -> None:
         self._job, self._stage, self._statuses, self._partial = job, stage, statuses, partial
-        self._read = self._done = 0
+        self._chunks, self._read, self._done = chunks, 0, 0
 
     @property
     def is_waiting(self) -> bool:
@@ -31,7 +36,7 @@ class Results:
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
         job, lost = self._job, 0
-        for number in self._numbers():
+        for number in filter(self._chunks.__contains__, self._numbers()):
             chunk = Chunk(self._stage.name, number)
             result = job.result(chunk)
             if result is None and number < self._done:

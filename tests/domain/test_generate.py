@@ -55,6 +55,11 @@ def test_export_moves_the_thresholds_and_the_sides(generated, tmp_path):
         generated.export(tmp_path / "y.jsonl", domain_threshold=0)
 
 
+def test_an_export_never_overwrites_the_kit(generated, kit):
+    with pytest.raises(errors.OutputError, match="one of the inputs"):
+        generated.export(kit.folder / "sentences.jsonl")
+
+
 def test_workers_that_die_give_the_same_bytes(generated, kit, toy, cluster, cli, tmp_path):
     aggregator, doomed = cluster.aggregator(), cluster.worker(queue="generate")
     where = {"broker": cluster.broker, "store": cluster.store}

@@ -48,6 +48,24 @@ def test_the_manifests_signature_names_the_model_the_input_and_the_settings(job,
     } <= set(manifest["signature"].split("|"))
 
 
+@pytest.mark.parametrize("count", [2, 3, 8])
+def test_parts_add_up_to_the_whole_export(job, tmp_path, count):
+    whole = job.export(tmp_path / "whole.tsv")
+    parts = [job.export(tmp_path / f"{k}.tsv", part=f"{k + 1}/{count}") for k in range(count)]
+    for files in (lambda each: each.outputs[0], lambda each: each.rejects):
+        joined = b"".join(Path(files(each)).read_bytes() for each in parts)
+        assert joined == Path(files(whole)).read_bytes()
+    assert sum((Counter(each.lines) for each in parts), Counter()) == +Counter(whole.lines)
+    assert max(each.rows for each in parts) < whole.rows
+
+
+@pytest.mark.parametrize("options", [["0/2"], ["3/2"], ["half"], ["1/2", "--keep-all"]])
+def test_a_part_that_cannot_be_is_refused(job, cli, options):
+    done = cli("export", job.id, "-o", "out.tsv", "--part", *options)
+    assert done.returncode == 2
+    assert "--part" in done.stderr
+
+
 def test_real_pairs_are_mixed_in_untagged_and_shuffled(job, real):
     synthetic = list(job.rows(tag="<BT>"))
     mixed = list(job.rows(tag="<BT>", mix=real))
@@ -126,6 +144,7 @@ def test_an_export_option_is_not_silently_dropped_when_nothing_is_written():
         ("de", "New York Times", False),
         ("fr", "Selon l'Associated Press, la cible était des missiles SA-125 russes.", False),
         ("fr", "Le maire Chases Off Journalists Seeking to Interview Him on Drug Affair", True),
+        ("fr", "Il y a eu un tir à l'aéroport international de Los Angeles.", False),
         ("zh", "圖書館在考試期間會延長開放時間，歡迎各位同學使用。", False),
         ("bs", "Knjižnica će tijekom ispitnih rokova raditi dulje nego inače.", False),
         ("ast", "The library will stay open late during the examinations.", False),
@@ -134,6 +153,13 @@ def test_an_export_option_is_not_silently_dropped_when_nothing_is_written():
 )
 def test_only_a_plainly_wrong_language_is_rejected(language, text, wrong):
     assert LanguageCheck(language).is_wrong(text) == wrong
+
+
+def test_a_variant_vouches_only_for_those_that_share_its_words():
+    check, vouched = LanguageCheck("fr"), set()
+    assert not check.is_wrong("Cette question sera résolue ce soir par les ministres.", vouched)
+    assert not check.is_wrong("La question sera résolue ce soir.", vouched)
+    assert check.is_wrong("The question will be settled this evening by the ministers.", vouched)
 
 
 def test_corpus_text_stays_text_in_the_report(job, cli, tmp_path):

@@ -90,6 +90,10 @@ def export(
     mix: options.Mix = None,
     mix_ratio: options.MixRatio = None,
     shard_rows: options.ShardRows = None,
+    part: Annotated[
+        str | None,
+        Option(metavar="K/N", help="Only the Kth of N parts of a translate job, to run N at once."),
+    ] = None,
     min_confidence: Annotated[float | None, Option(help="For a correct job's edits.")] = None,
     generated: Annotated[Side | None, Option(help="The side for a generate job's own.")] = None,
     domain_threshold: DomainThreshold = None,

@@ -67,7 +67,7 @@ class CorrectionExporter(Exporter):
         # As a filter, it leaves no files behind.
         lines = Counter[str]()
         with self.open(output) as writer:
-            for each in self.sort(self._results(status, partial)):
+            for each in self.sort(iter(self.results([status], partial))):
                 writer.write(each.kept)
                 lines.update(each.lines)
         summary = Summary(status.job, status.kind, status.state, [output], rows=lines.total())

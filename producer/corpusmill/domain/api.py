@@ -49,13 +49,14 @@ def generate(
         pair_threshold=settings.pair_threshold if pair_threshold is None else pair_threshold,
     )
     options = GenerationOptions.checked(generated=generated, tag=tag, shard_rows=shard_rows)
+    material = [folder / name for name in MATERIAL]
     if output is not None:
         source, target = options.oriented(settings.from_language, settings.to_language)
         check_output(
             os.fspath(output),
             source_language=source,
             target_language=target,
-            inputs=[str(folder / name) for name in MATERIAL],
+            inputs=list(map(str, material)),
             shard_rows=shard_rows,
         )
     terms, direction = inspect_kit(folder, settings)
@@ -69,7 +70,7 @@ def generate(
         terms=terms,
         chunking=Chunking.checked(chunk_size=size),
         generation=generation,
-        material=put_files(launch.store, folder, [folder / name for name in MATERIAL]),
+        material=put_files(launch.store, folder, material),
         **{name: pin(folder / name, launch.store)[0] for name in MODELS},
     )
-    return launch.run(spec)
+    return launch.run(spec, list(map(str, material)))

@@ -61,6 +61,7 @@ class GenerationExporter(Exporter):
             source_language=self.languages[0],
             target_language=self.languages[1],
             columns=COLUMNS,
+            inputs=self.inputs,
             shard_rows=self.options.shard_rows,
         )
 

@@ -62,6 +62,7 @@ class TranslationExporter(Exporter):
         """`side_files` are those of `options`, if they have been read already."""
         super().__init__(job, **options)
         self._files = side_files or SideFiles(self.options.exclude, self.options.mix)
+        self.chunks = self.options.chunks_of(self.spec.inputs[INPUT])
         self._real_pairs = self._files.real_count
         self.inputs, self._real_rows = [*self.inputs, *self._files.paths], 0
         self._languages = self.spec.from_language, self.spec.to_language
@@ -169,13 +170,13 @@ class TranslationExporter(Exporter):
         self, row: Json, translations: list[list[str]], made_by: list[Json], out: Sorted
     ) -> None:
         original = None if self.options.keep_all else Original(row["target"], self._languages)
-        seen = set()
+        seen, vouched = set(), set[str]()
         for variant, (source, flaw) in enumerate(translations):
             pair = row | {"variant": variant, "source": source, **made_by[variant]}
             reason = "excluded" if self._files.excludes(pair) else None
             if original and not reason:
                 reason = "duplicate" if source in seen else flaw or original.fault_in(source)
-                if not reason and self._language.is_wrong(source):
+                if not reason and self._language.is_wrong(source, vouched):
                     reason = "wrong_language"
             seen.add(source)
             if reason:

@@ -35,6 +35,7 @@ SLACK = 15  # Letters added to both lengths, since short lines vary more.
 
 # Bytes of UTF-8 to delete. If none is left, the text has no digit and no dense character.
 PLAIN = bytes(code for code in (*range(0xD9), 0xE2) if code not in b"0123456789")
+ONLY_DIGITS = bytes(code if code in b"0123456789" else 32 for code in range(256))
 ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -48,8 +49,10 @@ class Text:
         self.length: float = len(text) + SLACK
         self.digits: list[str] = []
         if unusual := encoded.translate(None, PLAIN):
-            self.digits = digit_runs(text)
-            if not unusual.isascii():
+            if unusual.isascii():
+                self.digits = encoded.translate(ONLY_DIGITS).decode().split()
+            else:
+                self.digits = digit_runs(text)
                 self.length += len(DENSE.findall(text)) * (LETTERS_IN_A_DENSE_CHARACTER - 1)
         suspect = "://" in text or "www." in text or "@" in text
         self.addresses = sorted(ADDRESS.findall(text)) if suspect else []
@@ -59,15 +62,28 @@ class Text:
         return letters(self.text)
 
     def loops(self) -> bool:
-        bare, words = self.bare, self.words
+        bare = self.bare
         period = (bare + bare).find(bare, 1)
         if 4 <= period < len(bare) and not bare.isdigit():
             return True
-        spaced = len(bare) < 12 * len(words)
-        if spaced and len(set(pairwise(words))) >= len(words) - 1:
+        spaced = len(bare) < 12 * len(self.words)
+        if spaced and not self._may_repeat_thrice():
             return False
-        runs = THRICE.finditer(self.letters) if not spaced or _repeats_thrice(words) else ()
-        return any(not run[1].isdigit() and len(run[0]) >= 9 for run in runs)
+        return any(
+            not run[1].isdigit() and len(run[0]) >= 9 for run in THRICE.finditer(self.letters)
+        )
+
+    def _may_repeat_thrice(self) -> bool:
+        """Words said three times running repeat two pairs, or one word paired with itself."""
+        words = self.words
+        if len(set(words)) >= len(words) - 1 or len(set(pairwise(words))) >= len(words) - 1:
+            return False
+        twice = [pair for pair, count in Counter(pairwise(words)).items() if count > 1]
+        return any(
+            pair[0] == pair[1]
+            or (len(twice) > 1 and self.letters.count(letters(max(pair, key=len))) > 2)
+            for pair in twice
+        )
 
 
 class Original(Text):
@@ -106,9 +122,3 @@ class Original(Text):
 
 def letters(text: str) -> str:
     return SIGNS.sub("", text).casefold()
-
-
-def _repeats_thrice(words: list[str]) -> bool:
-    """Words said three times running repeat two pairs, or one word paired with itself."""
-    twice = [pair for pair, count in Counter(pairwise(words)).items() if count > 1]
-    return len(twice) > 1 or any(first == second for first, second in twice)

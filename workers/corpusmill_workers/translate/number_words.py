@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
@@ -81,5 +83,11 @@ def _spellings(
 
 
 def _any_of(words: Iterable[str]) -> str:
-    longest_first = sorted(words, key=len, reverse=True)
-    return "|".join(re.escape(word).replace(r"\ ", "[ -]") for word in longest_first) or "(?!)"
+    """Longest first, and branching letter by letter, since `re` tries each alternative in turn."""
+    ordered = sorted(words)
+    branches = [
+        ("[ -]" if first == " " else re.escape(first)) + _any_of(word[1:] for word in group)
+        for first, group in groupby(filter(None, ordered), itemgetter(0))
+    ]
+    branches += [""] * ("" in ordered)
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches) or '(?!)'})"
