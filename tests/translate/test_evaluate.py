@@ -35,6 +35,14 @@ def test_files_are_scored_as_sacrebleu_scores_them(cli, tmp_path):
     assert score["pairwise_bleu"] == pytest.approx(sacrebleu.corpus_bleu(FIRST, [SECOND]).score)
 
 
+def test_a_long_file_is_scored_as_one_corpus():
+    output, truths = FIRST * 400 + SECOND * 20, [TRUTH * 420, FIRST * 10 + TRUTH * 410]
+    score = corpusmill.evaluate_bleu(output, references=truths)
+    assert score.bleu == pytest.approx(sacrebleu.corpus_bleu(output, truths).score)
+    assert score.chrf == pytest.approx(sacrebleu.corpus_chrf(output, truths).score)
+    assert "nrefs:2" in score.signature
+
+
 def test_a_jobs_rows_are_scored_by_variant_unless_some_are_missing(tmp_path):
     rows = [
         {"line": line + 1, "variant": variant, "source": texts[line], "target": "x"}

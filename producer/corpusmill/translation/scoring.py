@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
+import numpy as np
 import orjson
+from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
@@ -19,6 +22,7 @@ from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.languages import guess_language, standard
 
 Named = tuple[str, list[str]]
+BLOCK = 1000
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,10 @@ def evaluate_bleu(
     language = language or guess_language(systems[0][1])
     scores, signature = [], f"tok:{tokeniser_name(language)}"
     if truths:
-        texts = [texts for _, texts in truths]
-        bleu = BLEU(tokenize=tokeniser_name(language), references=texts, force=True)
-        chrf = CHRF(references=texts)
+        bleu = BLEU(tokenize=tokeniser_name(language), force=True)
+        by_metric = [_corpus_scores(metric, systems, truths) for metric in (bleu, CHRF())]
         scores = [
-            OutputScore(name, *(metric.corpus_score(own, None).score for metric in (bleu, chrf)))
-            for name, own in systems
+            OutputScore(name, *own) for (name, _), *own in zip(systems, *by_metric, strict=True)
         ]
         signature = str(bleu.get_signature())
     tokenised = [list(map(tokeniser(language), texts)) for _, texts in systems]
@@ -89,6 +91,17 @@ def evaluate_bleu(
         len(systems[0][1]),
         signature,
     )
+
+
+def _corpus_scores(metric: Metric, systems: list[Named], truths: list[Named]) -> list[float]:
+    """Block by block, since sacrebleu holds some 30 KB of n-grams for each line."""
+    totals: list[Any] = [0] * len(systems)
+    for first in range(0, len(truths[0][1]), BLOCK):
+        block = slice(first, first + BLOCK)
+        metric._ref_cache = metric._cache_references([texts[block] for _, texts in truths])
+        for number, (_, texts) in enumerate(systems):
+            totals[number] += np.sum(metric._extract_corpus_statistics(texts[block], None), 0)
+    return [metric._compute_score_from_stats(each.tolist()).score for each in totals]
 
 
 def read_lines(
