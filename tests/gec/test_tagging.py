@@ -1,7 +1,9 @@
 import random
 
 import pytest
+import torch
 
+from corpusmill_workers.gec.tagging.tagger import sparing_one_twin
 from corpusmill_workers.gec.tagging.tags import LABELS, changes
 from corpusmill_workers.gec.tagging.training import NO_TARGET, lesson
 
@@ -37,3 +39,10 @@ def test_every_lesson_spells_the_target_whatever_is_masked():
             written += [] if name == "delete" else [token if filler == NO_TARGET else filler]
         assert written == target
     assert masks == set(b"abcdefg")  # The last keeps its place beside the inserted one.
+
+
+def test_of_a_doubled_token_only_the_likelier_half_is_deleted():
+    deletions = torch.tensor([0.1, 0.6, 0.8, 0.7, 0.9, 0.6, 0.1])
+    scores = torch.stack([1 - deletions, deletions], 1).log()
+    tags = sparing_one_twin(list(b"[aabcc]"), scores.argmax(1), scores)
+    assert tags.tolist() == [0, 0, 1, 1, 1, 0, 0]

@@ -16,7 +16,7 @@ from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.gec.edits import Rewriting
 from corpusmill_workers.gec.fixer import Fixer
 from corpusmill_workers.gec.tagging.network import Network
-from corpusmill_workers.gec.tagging.tags import KEEP, TAGS
+from corpusmill_workers.gec.tagging.tags import DELETE, KEEP, TAGS
 
 BLOCK = 512  # Sentences whose states are held at once.
 # A tag is proposed from this probability up, since the best threshold may be under one half.
@@ -113,6 +113,7 @@ class Tagger(Fixer):
         tags[0] = KEEP
         if TAGS[tags[-1]].action != "keep":  # The tokens that frame the sentence stay.
             tags[-1] = KEEP
+        tags = sparing_one_twin(source, tags, scores)
         chosen = scores.gather(1, tags[:, None])[:, 0]
         outline = Outline([], [], [], float(chosen[tags == KEEP].sum()))
         tokens, gaps, doubts, _ = outline
@@ -159,6 +160,13 @@ class Tagger(Fixer):
             apart = [max(each.dest_start - place, place - each.dest_end) for each in steps]
             scores[steps[apart.index(min(apart))].dest_start] += score
         return self._rewriting(outline.tokens[1:-1], scores[1:], whole)
+
+
+def sparing_one_twin(source: list[int], tags: Tensor, scores: Tensor) -> Tensor:
+    """Each half of a doubled token looks like the spare one, but only one of them is."""
+    tokens, deleted = torch.tensor(source), tags == DELETE
+    pairs = ((tokens[1:] == tokens[:-1]) & deleted[1:] & deleted[:-1]).nonzero()[:, 0]
+    return tags.index_fill(0, pairs + (scores[pairs + 1, DELETE] < scores[pairs, DELETE]), KEEP)
 
 
 def _likely_tags(scores: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ class Tag(NamedTuple):
 
 
 TAGS = [Tag(count, action) for count in range(MOST_INSERTED + 1) for action in get_args(Action)]
-KEEP = 0
+KEEP, DELETE = 0, 1
 LABELS = {number: str(tag) for number, tag in enumerate(TAGS)}
 
 
