@@ -1,9 +1,13 @@
 """Pins a model to exact content when a job is made, and fetches that content where it runs."""
 
+import hashlib
 import json
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import xxhash
@@ -51,6 +55,21 @@ def put_files(store: Store, folder: Path, files: list[Path]) -> ModelRef:
             store.create(f"models/{revision}/files/{name}", folder / name)
         store.create(f"models/{revision}/listing.json", listing)
     return ModelRef(name=None, revision=revision)
+
+
+@dataclass
+class NewModel:
+    folder: Path
+    revision: str = ""  # Known once the folder is in the store.
+
+
+@contextmanager
+def new_model(store: Store) -> Iterator[NewModel]:
+    """An empty folder, whose files go into the store if the block succeeds."""
+    with tempfile.TemporaryDirectory(prefix="corpusmill-") as scratch:
+        model = NewModel(Path(scratch))
+        yield model
+        model.revision = put_files(store, model.folder, sorted(model.folder.iterdir())).revision
 
 
 def fetch(model: ModelRef, store: Store) -> Path:
@@ -120,8 +139,5 @@ def _download(name: str, revision: str | None, *patterns: str) -> Path:
 
 
 def _digest(path: Path) -> str:
-    digest = xxhash.xxh3_128()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()

@@ -1,13 +1,12 @@
 """Runs a fit as a job's chunk: its checkpoints and its model go to the store."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
 from corpusmill_workers.engine.randomness import derive_key
 from corpusmill_workers.jobs.execution import Result, Task
-from corpusmill_workers.jobs.models import put_files
+from corpusmill_workers.jobs.models import new_model
 from corpusmill_workers.training.checkpoints import Checkpoints
 from corpusmill_workers.training.device import Device
 from corpusmill_workers.training.trainer import Trainer
@@ -21,10 +20,8 @@ def run_fit(task: Task, examples: int, fit: Callable[[Trainer, Path], list[float
     checkpoints = Checkpoints(job.store, job.key("checkpoints", name))
     device = Device.claim(task.runtime.device, task.runtime.threads)
     trainer = Trainer(name, device, derive_key(job.spec.seed, *task.chunk), checkpoints)
-    with tempfile.TemporaryDirectory(prefix="corpusmill-") as scratch:
-        folder = Path(scratch)
-        losses = fit(trainer, folder)
-        model = put_files(job.store, folder, sorted(folder.iterdir()))
+    with new_model(job.store) as model:
+        losses = fit(trainer, model.folder)
     checkpoints.clear()  # Only now, so that they outlive a failure.
     stride = len(losses) // CURVE_POINTS + 1
     curve = [round(fmean(losses[at : at + stride]), 5) for at in range(0, len(losses), stride)]

@@ -1,8 +1,6 @@
 """Sets the thresholds on held-out text, and writes the files that lie beside the kit's models."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.classifier import PairJudge, SentenceJudge
 from corpusmill_workers.engine.loading import load_judge
 from corpusmill_workers.jobs.execution import Result, Task
-from corpusmill_workers.jobs.models import put_files
+from corpusmill_workers.jobs.models import new_model
 from corpusmill_workers.jobs.results import made_folder, result
 
 DOUBTED_SHARE = 0.15  # Of real text, which scores below each threshold.
@@ -60,13 +58,12 @@ def calibrate(task: Task) -> Result:
         pair_threshold=pair_threshold,
     )
     figures |= {"domain_threshold": domain_threshold, "pair_threshold": pair_threshold}
-    with tempfile.TemporaryDirectory(prefix="corpusmill-") as scratch:
-        folder = Path(scratch)
+    with new_model(step.job.store) as material:
+        folder = material.folder
         (folder / SETTINGS).write_text(kit.model_dump_json(indent=1))
         (folder / "README.md").write_text(card(step.job.id, spec, figures), "utf-8")
         (folder / WORDS).write_text(_words([*step.in_domain.learnt, *step.general.learnt]), "utf-8")
         write_material(folder, step.terms, learnt)
-        material = put_files(step.job.store, folder, sorted(folder.iterdir()))
     return Result(figures, len(learnt), {"model": material.revision})
 
 

@@ -1,6 +1,7 @@
 """Calibrates and scores each round's corrector, and keeps the best."""
 
 import logging
+import shutil
 from functools import cache
 
 import orjson
@@ -14,6 +15,7 @@ from corpusmill_workers.gec.specs import DEV
 from corpusmill_workers.gec.stages.training_task import TrainingTask
 from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.jobs.execution import Result, Task
+from corpusmill_workers.jobs.models import new_model
 from corpusmill_workers.jobs.results import input_lines, made_folder, result
 
 logger = logging.getLogger(__name__)
@@ -60,10 +62,12 @@ def choose(task: Task) -> Result:
         for number in range(step.spec.last_round + 1)
     ]
     thresholds = {name: rounds[kept][name] for name in Thresholds._fields}
-    with step.new_folder(made_folder(step.job, f"critic-{kept}")) as folder:
+    with new_model(step.job.store) as model:
+        folder = model.folder
+        shutil.copytree(made_folder(step.job, f"critic-{kept}"), folder, dirs_exist_ok=True)
         if not has_locator(folder):
             thresholds["min_doubt"] = 0
         step.settings.model_copy(update=thresholds).write(folder)
         card = model_card(step.spec, rounds, kept, is_tagger(Checkpoint(folder)))
         (folder / CARD).write_text(card, "utf-8")
-        return Result({"rounds": rounds, "kept": kept}, 1, {"model": step.keep(folder)})
+    return Result({"rounds": rounds, "kept": kept}, 1, {"model": model.revision})

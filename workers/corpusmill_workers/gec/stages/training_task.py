@@ -1,11 +1,6 @@
 """A chunk of a `train gec` job, with what every one of them needs to know."""
 
 import random
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
@@ -14,7 +9,7 @@ from corpusmill_workers.gec.folder import CorrectorSettings
 from corpusmill_workers.gec.specs import NoisingSpec, TrainGecSpec
 from corpusmill_workers.gec.words import split_sentences, written
 from corpusmill_workers.jobs.execution import Task
-from corpusmill_workers.jobs.models import fetch, put_files
+from corpusmill_workers.jobs.models import fetch
 from corpusmill_workers.jobs.results import made_model
 
 if TYPE_CHECKING:
@@ -65,14 +60,3 @@ class TrainingTask:
             return Corrector(checkpoint, self.settings, runtime.device, "auto", runtime.threads)
 
         return runtime.resident((Corrector, model, self.settings), load)
-
-    @contextmanager
-    def new_folder(self, copy_of: Path | None = None) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="corpusmill-") as scratch:
-            if copy_of:
-                shutil.copytree(copy_of, scratch, dirs_exist_ok=True)
-            yield Path(scratch)
-
-    def keep(self, folder: Path) -> str:
-        """Put a model into the store; returns its revision."""
-        return put_files(self.job.store, folder, sorted(folder.iterdir())).revision
