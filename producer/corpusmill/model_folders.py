@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import ClassVar, NoReturn
 
+from corpusmill.corpus.atomic import check_folder
 from corpusmill.corpus.filesystems import failures_as
 from corpusmill.exporting import Exporter
 from corpusmill.job import Location
@@ -39,7 +40,8 @@ class FolderExporter(Exporter):
         """Fill in the summary's figures."""
 
     @classmethod
-    def check(cls, output: Location | None, base: Location | None = None) -> None:
+    def check(cls, output: Location | None, *bases: Location | None) -> None:
+        """`bases` are the models to start from: folders, or names on the Hub."""
         if output is None:
             return
         with failures_as(OutputError, name := os.fspath(output)):
@@ -49,11 +51,10 @@ class FolderExporter(Exporter):
             others = [path for path in folder.glob("*") if not path.name.startswith(STAGING)]
             if others and not (folder / cls.mark).exists():
                 raise OutputError("this folder holds other files; give -o a new or empty one")
-            if base and Path(base).expanduser().resolve().is_relative_to(folder):
+            paths = (Path(base).expanduser().resolve() for base in bases if base)
+            if any(path.is_dir() and path.is_relative_to(folder) for path in paths):
                 raise OutputError("this holds the model to start from; give -o another name")
-            nearest = next(each for each in (folder, *folder.parents) if each.exists())
-            if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-                raise OutputError(f"{nearest} is not a folder that you can write to")
+            check_folder(folder)
 
     def open(self, output: str) -> NoReturn:
         raise OutputError("A model is written to a folder, and not row by row.")

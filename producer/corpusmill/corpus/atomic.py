@@ -43,9 +43,14 @@ def check_destinations(paths: Iterable[str], inputs: Sequence[str]) -> None:
 def _check_writable(path: Path) -> None:
     if path.exists() and not path.is_file():
         raise OutputError("this is a folder, pipe or device; give -o a file name, or -")
-    folder = next(parent for parent in path.parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        raise OutputError(f"{folder} is not a folder that you can write to")
+    check_folder(path.parent)
+
+
+def check_folder(folder: Path) -> None:
+    """It can be written to, or can be made."""
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise OutputError(f"{nearest} is not a folder that you can write to")
 
 
 def _destination(path: str) -> Location:

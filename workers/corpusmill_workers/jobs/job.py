@@ -101,9 +101,8 @@ class StoredJob:
         return json.loads(self.store.read(self.key("about.json")) or "{}")
 
     def models(self) -> set[str]:
-        """The revisions of the models that it uses, and of those that it has trained."""
-        fits = (Chunk(stage.name, 0) for stage in self.stages.values() if stage.queue == "train")
-        made = ((self.summary(chunk) or {}).get("model") for chunk in fits)
+        """The revisions of the models that it uses, and of those that its stages have made."""
+        made = ((self.summary(Chunk(stage, 0)) or {}).get("model") for stage in self.stages)
         return {*(model.revision for model in self.spec.models()), *filter(None, made)}
 
     def delete(self) -> None:
