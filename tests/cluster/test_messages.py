@@ -11,6 +11,7 @@ from corpusmill.drivers import on_cluster
 from corpusmill.machine.processes import free_port, spawn
 from corpusmill.machine.redis_server import find_redis
 from corpusmill_workers.cluster.ledger import WorkerInfo
+from corpusmill_workers.cluster.worker import device_problem
 from corpusmill_workers.errors import IncompleteJobError, StoreError
 from corpusmill_workers.jobs.store import Store
 from support.cluster import wait_until
@@ -60,6 +61,12 @@ def test_a_missing_gpu_or_queue_is_refused_at_once(cluster, cli):
     assert (done.returncode, "There is no GPU 99" in done.stderr) == (2, True)
     done = cli("worker", "--queue", "translating", **cluster.environment)
     assert (done.returncode, "translate, generate" in done.stderr) == (2, True)
+
+
+def test_a_script_in_the_working_folder_is_not_taken_for_a_library(tmp_path, monkeypatch):
+    (tmp_path / "torch.py").write_text("raise ImportError('a script of the user')")
+    monkeypatch.chdir(tmp_path)
+    assert device_problem("cpu") is None
 
 
 def test_doctor_finds_version_skew_and_a_bad_model(cluster, cli):

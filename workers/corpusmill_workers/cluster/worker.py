@@ -114,6 +114,6 @@ def device_problem(device: str) -> str | None:
         "resolve_device(sys.argv[1])"
     )
     answer = subprocess.run(
-        [sys.executable, "-c", code, device], capture_output=True, text=True, check=False
+        [sys.executable, "-P", "-c", code, device], capture_output=True, text=True, check=False
     )
     return answer.stderr.strip().rpartition("Error: ")[2] if answer.returncode else None
