@@ -1,4 +1,5 @@
 import csv
+import gc
 import gzip
 import json
 import os
@@ -13,6 +14,7 @@ from fsspec.implementations.local import LocalFileSystem
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from corpusmill import __version__
 from corpusmill.corpus import Corpus, check_output, json_lines, open_atomic, open_pairs, sidecar
 from corpusmill_workers.errors import OutputError
 
@@ -37,7 +39,7 @@ def folder():
 
 def read_back(path, **options):
     with Corpus([path], **options) as corpus:
-        return [text for batch in corpus.batches() for text in batch.texts]
+        return list(corpus.texts())
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,7 @@ def test_tmx_keeps_markup_as_text_and_drops_what_xml_forbids():
     export("out.tmx", [{"source": "<b>&\r\n", "target": "a\x00b"}])
     assert read_back("out.tmx", language="de") == ["<b>&\r\n"]
     assert read_back("out.tmx", language="en") == ["a b"]
+    assert f'creationtoolversion="{__version__}"' in Path("out.tmx").read_text()
 
 
 any_text = st.text(st.characters(codec="utf-8") | st.sampled_from("\t\r\n\v\x1c\x85\u2028\u2029"))
@@ -156,6 +159,8 @@ def test_a_full_disk_is_an_output_error(path):
             export(path, rows)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    # pyarrow's writer fails again when collected, which breaks any `ast.parse` under way in 3.11.
+    gc.collect()
     assert folder() == {}
 
 

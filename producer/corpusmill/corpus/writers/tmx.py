@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from typing import BinaryIO
 from xml.sax.saxutils import escape, quoteattr
+
+from corpusmill_workers import __version__
 
 from .formats import SIDES, PairSchema, Rows, WriteRows
 
@@ -28,7 +29,7 @@ def tmx(schema: PairSchema, file: BinaryIO) -> Iterator[WriteRows]:
 
     file.write(
         '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
-        f'<header creationtool="corpusmill" creationtoolversion="{version("corpusmill")}" '
+        f'<header creationtool="corpusmill" creationtoolversion="{__version__}" '
         f'segtype="sentence" o-tmf="corpusmill" adminlang="en" srclang={tags[0]} '
         'datatype="plaintext"/>\n<body>\n'.encode()
     )
