@@ -5,7 +5,7 @@ EXPORTERS = {
     "correct": "corpusmill.correction.export:CorrectionExporter",
     "noise": "corpusmill.correction.noise:NoiseExporter",
     "gec": "corpusmill.correction.model_export:CorrectorExporter",
-    "translator": "corpusmill.translation.training:TranslatorExporter",
-    "domain": "corpusmill.domain.training:KitExporter",
+    "translator": "corpusmill.translation.model_export:TranslatorExporter",
+    "domain": "corpusmill.domain.kit_export:KitExporter",
     "generate": "corpusmill.domain.export:GenerationExporter",
 }

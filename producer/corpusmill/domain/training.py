@@ -2,26 +2,21 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Unpack
 
 import orjson
 
 from corpusmill.domain.bases import pin_bases
-from corpusmill.exporting import Sorted
+from corpusmill.domain.kit_export import KitExporter
 from corpusmill.job import Job, Location
 from corpusmill.launch import Launch, Running
-from corpusmill.model_folders import FolderExporter
 from corpusmill.parallel import Parallel, require_language, scan_parallel
 from corpusmill.sources import Source
 from corpusmill.splitting import ScannedCorpus
-from corpusmill.summary import Summary
 from corpusmill.terms.api import domain_extra, gather_terms, read_terms
-from corpusmill.translation.training import pin_translator
-from corpusmill_workers.domain.kit import SETTINGS
+from corpusmill.translation.bases import translator_to_tune
 from corpusmill_workers.domain.specs import (
     CORPUS,
     GENERAL,
@@ -33,8 +28,6 @@ from corpusmill_workers.domain.specs import (
 )
 from corpusmill_workers.domain.trees import default_parser, require_parser
 from corpusmill_workers.errors import InputError, UsageError
-from corpusmill_workers.jobs.records import Record
-from corpusmill_workers.jobs.results import made_folder, result
 from corpusmill_workers.languages import standard
 from corpusmill_workers.translate.training_spec import PARALLEL, Tuning
 
@@ -96,8 +89,7 @@ def train_domain(
     tuning = Tuning.checked(batch_tokens=chosen.pop("batch_tokens"), learning_rate=learning_rate)
     plan = Plan.checked(**chosen, trees=trees, rounds=rounds)
     languages = standard(from_language), standard(to_language)
-    for base in (translator, generator, discriminator, classifier):
-        KitExporter.check(output, base)
+    KitExporter.check(output, translator, generator, discriminator, classifier)
     parser = parser or default_parser(from_language)
     with domain_extra():
         require_parser(parser)
@@ -125,28 +117,10 @@ def train_domain(
                 scan_parallel(launch, sources, names, languages, FEWEST_PAIRS, encoding)
         require_language("--corpus", text, languages[0])
         _require_matches(entries, text, languages[0])
-        reference, direction = pin_translator(
-            translator, from_language, to_language, prefix, launch.store
-        )
-        spec = launch.spec(
-            TrainDomainSpec,
-            translator=reference,
-            from_language=from_language,
-            to_language=to_language,
-            direction=direction,
-            tuning=tuning,
-            parser=parser,
-            plan=plan,
-            **pin_bases(
-                generator,
-                discriminator,
-                classifier,
-                preset,
-                from_language,
-                text.sample,
-                launch.store,
-            ),
-        )
+        store, others = launch.store, (generator, discriminator, classifier)
+        bases = translator_to_tune(translator, from_language, to_language, prefix, store)
+        bases |= pin_bases(*others, preset, from_language, text.sample, store)
+        spec = launch.spec(TrainDomainSpec, tuning=tuning, parser=parser, plan=plan, **bases)
         if not general:
             logger.warning(NO_GENERAL_TEXT)
         return launch.run(spec)
@@ -168,21 +142,3 @@ def _require_matches(terms: Iterable[str], corpus: ScannedCorpus, language: str)
         f"({examples}...), and training needs {FEWEST_SENTENCES}. Check that --term-column is in "
         f"{language}, or give more text. `corpusmill terms select` shows what matches."
     )
-
-
-class KitExporter(FolderExporter):
-    """Its one row is the kit's figures."""
-
-    mark = SETTINGS
-
-    def sort(self, results: Iterator[tuple[int, Record]]) -> Iterator[Sorted]:
-        return (Sorted([record.body], [], Counter()) for _, record in results)
-
-    def parts(self) -> dict[str, Path]:
-        assert isinstance(self.job.spec, TrainDomainSpec)
-        stages = self.job.spec.model_stages | {".": self.stage.name}
-        return {place: made_folder(self.job, stage) for place, stage in stages.items()}
-
-    def describe(self, summary: Summary) -> None:
-        summary.measures = result(self.job, self.stage.name).body
-        summary.rows = int(summary.measures.pop("sentences"))

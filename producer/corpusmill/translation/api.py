@@ -8,9 +8,9 @@ from corpusmill.corpus import check_output
 from corpusmill.job import Job, Location
 from corpusmill.launch import Launch, Running
 from corpusmill.sources import Source
+from corpusmill.translation.bases import pin_translator
 from corpusmill.translation.options import TranslationOptions
 from corpusmill.translation.side_files import SideFiles
-from corpusmill.translation.training import pin_translator
 from corpusmill_workers.engine.settings import Method, Precision, Scope
 from corpusmill_workers.errors import LanguageError
 from corpusmill_workers.languages import standard
