@@ -4,7 +4,7 @@ from collections import Counter
 
 from corpusmill.exporting import Sorted
 from corpusmill.insights import SAMPLES, Insights, Sample, funnel_of, spread
-from corpusmill_workers.domain.material import read_material
+from corpusmill_workers.domain.material import read_kit_terms
 from corpusmill_workers.domain.specs import GenerateSpec
 from corpusmill_workers.jobs.job import StoredJob
 from corpusmill_workers.jobs.models import fetch
@@ -24,9 +24,7 @@ def generation_insights(job: StoredJob, chunks: list[Sorted]) -> Insights:
         title: [row[name] for row in (*kept, *rejected) if row[name] is not None]
         for name, title in SCORES.items()
     }
-    terms = Counter(
-        {term.name: 0 for term in read_material(fetch(job.spec.material, job.store))[0]}
-    )
+    terms = Counter({term.name: 0 for term in read_kit_terms(fetch(job.spec.material, job.store))})
     terms.update(term for row in kept for term in row["terms"])
     # The further a try got, the more it has: a domain score, a translation, a pair score.
     stages = sorted(rejected, key=lambda row: sum(value is not None for value in row.values()))

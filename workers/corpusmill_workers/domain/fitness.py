@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.checkpoint import ENCODERS, Checkpoint
 from corpusmill_workers.engine.tokenizer import load_tokenizer
 from corpusmill_workers.errors import ModelError
 
-ENCODERS = ("bert", "roberta", "xlm-roberta", "camembert")
 FEWEST_POSITIONS = 512
 
 

@@ -27,13 +27,18 @@ class Sentence(NamedTuple):
         return cls(text, [Span(*each) for each in spans], nodes)
 
 
+def read_kit_terms(folder: Path) -> list[Term]:
+    """Of two lines with one name, the later stands."""
+    return list({term.name: term for term in _read(folder / TERMS, Term)}.values())
+
+
 def read_material(folder: Path) -> tuple[list[Term], list[Sentence]]:
     """Users edit the terms, so a sentence may name one that is gone."""
-    terms = {term.name: term for term in _read(folder / TERMS, Term)}
-    sentences = _read(folder / SENTENCES, Sentence)
+    terms, sentences = read_kit_terms(folder), _read(folder / SENTENCES, Sentence)
+    names = {term.name for term in terms}
     for each in sentences:
-        each.spans[:] = [span for span in each.spans if span.term in terms]
-    return list(terms.values()), sentences
+        each.spans[:] = [span for span in each.spans if span.term in names]
+    return terms, sentences
 
 
 def _read(path: Path, kind: type[T]) -> list[T]:

@@ -11,6 +11,11 @@ from corpusmill_workers.errors import ModelError
 if TYPE_CHECKING:
     from torch import Tensor
 
+# These are here since the producer checks models too, and must not import torch.
+ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+ENCODERS = ("bert", *ROBERTAS)
+MATCHING_WEIGHTS = "matching_weights"  # In a pair classifier's config, for `matching.evidence`.
+
 
 class Checkpoint:
     def __init__(self, folder: Path) -> None:

@@ -12,10 +12,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from corpusmill_workers.engine import passes
 from corpusmill_workers.engine.backend import Backend
-from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.checkpoint import MATCHING_WEIGHTS, Checkpoint
 from corpusmill_workers.engine.families import bert
 from corpusmill_workers.engine.families.loader import Loader
-from corpusmill_workers.engine.matching import WEIGHTS, Side, evidence
+from corpusmill_workers.engine.matching import Side, evidence
 from corpusmill_workers.engine.packing import Packed
 from corpusmill_workers.errors import NonFiniteScoreError
 
@@ -95,7 +95,7 @@ class PairJudge(Judge):
     def __init__(self, checkpoint: Checkpoint, backend: Backend) -> None:
         super().__init__(checkpoint, backend)
         self._marker = self._layer(checkpoint, "classifier")
-        self._weights = torch.tensor(checkpoint.config[WEIGHTS], device=backend.device)
+        self._weights = torch.tensor(checkpoint.config[MATCHING_WEIGHTS], device=backend.device)
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         sides = (self._read([pair[side] for pair in pairs]) for side in (0, 1))

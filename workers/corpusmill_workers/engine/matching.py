@@ -10,7 +10,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-WEIGHTS = "matching_weights"  # In the model's config: one for each column of `evidence`.
 SHARPNESS = 20  # Of the soft minimum over a sentence's matches.
 LONGEST_JUMP = 6
 

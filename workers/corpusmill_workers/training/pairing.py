@@ -9,9 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.checkpoint import MATCHING_WEIGHTS, Checkpoint
 from corpusmill_workers.engine.classifier import TextReader
-from corpusmill_workers.engine.matching import WEIGHTS, Side, evidence
+from corpusmill_workers.engine.matching import Side, evidence
 from corpusmill_workers.training.batching import epoch_batches, padded
 from corpusmill_workers.training.loading import trainable
 from corpusmill_workers.training.pretrained import load_pretrained, save_pretrained
@@ -59,7 +59,7 @@ def fit_contrasts(
     lengths = [3 * max(map(len, each[:3])) for each in examples]
     batches = epoch_batches(examples, lengths, batch_tokens, 1, trainer.seed)
     config = Checkpoint(base).config
-    layers = round(config["num_hidden_layers"] * (1 if WEIGHTS in config else KEPT_LAYERS))
+    layers = round(config["num_hidden_layers"] * (1 if MATCHING_WEIGHTS in config else KEPT_LAYERS))
     shape = {"num_labels": 1, "num_hidden_layers": layers, "ignore_mismatched_sizes": True}
     with trainable(AutoModelForTokenClassification, base, trainer, dropout=0.0, **shape) as model:
         marker = model.classifier
@@ -73,7 +73,7 @@ def fit_contrasts(
             true, spoiled = (torch.cat([each[n] for each in judged]) for n in (0, 1))
             marker.weight *= MARKER_GAIN
             marker.bias *= MARKER_GAIN
-    setattr(model.config, WEIGHTS, _weigh(true.cpu(), spoiled.cpu()))
+    setattr(model.config, MATCHING_WEIGHTS, _weigh(true.cpu(), spoiled.cpu()))
     save_pretrained(output, model)
     return losses
 
