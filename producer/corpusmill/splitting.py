@@ -1,7 +1,7 @@
 """Reads a corpus twice: to check and identify it, then to write its chunks to the store."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -9,10 +9,10 @@ from pathlib import Path
 import orjson
 import xxhash
 
-from corpusmill.corpus import Batch
+from corpusmill.corpus import Corpus
 from corpusmill.progress import OnProgress, Progress
 from corpusmill.repeats import FIRST, REPEAT, RepeatFinder
-from corpusmill.sources import Source, open_source
+from corpusmill.sources import Lines, Source, open_source
 from corpusmill_workers.errors import DamagedRecordError, InputError
 from corpusmill_workers.jobs import records
 from corpusmill_workers.jobs.job import StoredJob
@@ -25,14 +25,12 @@ SAMPLE_LINES = 1000
 class ScannedCorpus:
     def __init__(
         self,
-        batches: Callable[[], Iterable[Batch]],
-        paths: list[str],
+        corpus: Corpus | Lines,
         chunking: Chunking,
         repeats: RepeatFinder | None,
         progress: OnProgress,
     ) -> None:
-        self.paths = paths
-        self._batches, self._chunking = batches, chunking
+        self.paths, self._corpus, self._chunking = corpus.paths, corpus, chunking
         self._repeats, self._progress = repeats, progress
         self._digests = bytearray()  # Sixteen bytes for each chunk.
         self.sample: list[str] = []  # The first lines that are not blank, for early checks.
@@ -60,7 +58,7 @@ class ScannedCorpus:
         return self.paths[0].partition("?")[0].rpartition("/")[2] + more if self.paths else "a list"
 
     def texts(self) -> Iterator[str]:
-        return (text for batch in self._batches() for text in batch.texts)
+        return self._corpus.texts()
 
     def write(self, job: StoredJob, name: str) -> None:
         """Adds the chunks that the store lacks, and replaces damaged ones."""
@@ -84,7 +82,7 @@ class ScannedCorpus:
 
     def _chunks(self) -> Iterator[Json]:
         number, texts, extras = 0, list[str](), dict[str, list[object]]()
-        for batch in self._batches():
+        for batch in self._corpus.batches():
             taken = 0
             while taken < len(batch.texts):
                 size = self._chunking.start(number + 1) - self._chunking.start(number)
@@ -119,7 +117,7 @@ def scan(
         if find_repeats:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="corpusmill-"))
             repeats = RepeatFinder(Path(scratch))
-        yield ScannedCorpus(corpus.batches, list(corpus.paths), chunking, repeats, progress)
+        yield ScannedCorpus(corpus, chunking, repeats, progress)
 
 
 def _digest(body: Json) -> bytes:

@@ -3,40 +3,16 @@
 import random
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import islice, zip_longest
+from contextlib import ExitStack
+from itertools import islice
 
 import orjson
 
-from corpusmill.corpus import Corpus
-from corpusmill_workers.errors import InputError
 from corpusmill_workers.jobs.records import Json
 
 BUCKET_ROWS = 200_000
 MOST_BUCKETS = 200  # Open at once; many systems allow a process only 256 files.
 BATCH_ROWS = 10_000
-
-
-class ParallelText:
-    def __init__(self, source: Corpus, target: Corpus) -> None:
-        self._sides, self.paths = (source, target), [*source.paths, *target.paths]
-
-    def __iter__(self) -> Iterator[Json]:
-        for number, (source, target) in enumerate(zip_longest(*map(Corpus.texts, self._sides))):
-            if source is None or target is None:
-                shorter, longer = self._sides[:: 1 if source is None else -1]
-                raise InputError(
-                    f"--mix: {shorter.paths[0]} ends after {number:,} lines, and "
-                    f"{longer.paths[0]} goes on. Give two files that are aligned line by line."
-                )
-            if source.strip() and target.strip():
-                yield {"source": source, "target": target}
-
-
-@contextmanager
-def parallel_text(source: str, target: str) -> Iterator[ParallelText]:
-    with Corpus([source]) as first, Corpus([target]) as second:
-        yield ParallelText(first, second)
 
 
 def repeated(rows: Iterable[Json], count: int, wanted: int, rng: random.Random) -> Iterator[Json]:

@@ -3,11 +3,11 @@
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 import orjson
 
 from corpusmill.corpus import Corpus
-from corpusmill.translation.mixing import parallel_text
 from corpusmill_workers.errors import InputError
 from corpusmill_workers.jobs.records import Json
 from corpusmill_workers.translate.filters import letters
@@ -35,11 +35,23 @@ class SideFiles:
         return map(orjson.loads, self._spool)
 
     def _keep_real_pairs(self, source: str, target: str) -> None:
-        with parallel_text(source, target) as real:
-            self.paths += real.paths
-            for pair in real:
+        with Corpus([source]) as first, Corpus([target]) as second:
+            self.paths += [*first.paths, *second.paths]
+            for pair in _aligned_pairs(first, second):
                 if not self.excludes(pair):
                     self._spool.write(orjson.dumps(pair, option=orjson.OPT_APPEND_NEWLINE))
                     self.real_count += 1
         if not self.real_count:
             raise InputError("--mix: the files hold no pairs, or only excluded ones.")
+
+
+def _aligned_pairs(*sides: Corpus) -> Iterator[Json]:
+    for number, (source, target) in enumerate(zip_longest(*map(Corpus.texts, sides))):
+        if source is None or target is None:
+            shorter, longer = sides if source is None else sides[::-1]
+            raise InputError(
+                f"--mix: {shorter.paths[0]} ends after {number:,} lines, and "
+                f"{longer.paths[0]} goes on. Give two files that are aligned line by line."
+            )
+        if source.strip() and target.strip():
+            yield {"source": source, "target": target}

@@ -43,7 +43,7 @@ def generator(task: Task) -> Result:
     framing, (prompts, texts, weights) = Framing(Checkpoint(base)), zip(*weighted, strict=True)
     examples = list(map(Continuation, framing.prompts(prompts), framing.sentences(texts), weights))
 
-    return _fit(task, step, fit_continuations, base, examples, GENERATOR_RATE)
+    return _fit(step, fit_continuations, base, examples, GENERATOR_RATE)
 
 
 def discriminator(task: Task) -> Result:
@@ -61,7 +61,7 @@ def discriminator(task: Task) -> Result:
     groups = ((real, 1.0), (passed, FAKE_LABEL), (general, 0.0))
     examples = [(text, label) for texts, label in groups for text in texts]
     base = step.latest("discriminator", step.spec.discriminator)
-    return _fit(task, step, fit_verdicts, base, examples, CLASSIFIER_RATE)
+    return _fit(step, fit_verdicts, base, examples, CLASSIFIER_RATE)
 
 
 def pair_classifier(task: Task) -> Result:
@@ -77,7 +77,7 @@ def pair_classifier(task: Task) -> Result:
             if spoiled := spoil(pairs, place, kind, step.rng):
                 examples.append(Contrast(pairs[place], spoiled, kind == "misaligned"))
     base = fetch(step.spec.pair_classifier, step.job.store)
-    return _fit(task, step, fit_contrasts, base, examples, CLASSIFIER_RATE)
+    return _fit(step, fit_contrasts, base, examples, CLASSIFIER_RATE)
 
 
 def translator(task: Task) -> Result:
@@ -96,7 +96,6 @@ def translator(task: Task) -> Result:
 
 
 def _fit(
-    task: Task,
     step: TrainingTask,
     fit: Callable[..., list[float]],
     base: Path,
@@ -110,4 +109,4 @@ def _fit(
         sizes = {"learning_rate": rate, "batch_tokens": tuning.batch_tokens}
         return fit(trainer, base, examples, output, **sizes)
 
-    return run_fit(task, len(examples), run)
+    return run_fit(step.task, len(examples), run)

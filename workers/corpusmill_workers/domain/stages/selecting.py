@@ -33,7 +33,7 @@ Found = tuple[str, list[Any]]  # A sentence, and the spans of its terms.
 
 def select(task: Task) -> Result:
     step = TrainingTask(task)
-    matcher, language = _matcher(task), step.spec.from_language
+    matcher, language = _matcher(step), step.spec.from_language
     found = [
         (text, [tuple(span) for span in spans])
         for text in whole_sentences(filter(None, task.texts), language)
@@ -61,7 +61,7 @@ def choose(task: Task) -> Result:
             f"Less repeats and near-copies, {len(chosen)} sentences of --corpus hold a term, and "
             f"--parallel has {pairs} pairs to learn from. Give more varied text."
         )
-    terms = _terms(task, step, [text for text, _ in chosen])
+    terms = _terms(step, [text for text, _ in chosen])
     body = {"sentences": chosen, "terms": list(map(tuple, terms))}
     return Result(body, len(chosen), {"terms": len(terms), "terms_found": len(uses)})
 
@@ -92,14 +92,13 @@ def _varied(rows: Iterable[Found]) -> Iterator[Found]:
     yield from (row for row in last_resort if seen.admit(signature(row[0])))
 
 
-def _entries(task: Task) -> dict[str, list[str]]:
-    return dict(map(orjson.loads, input_lines(task.job, TERMS)))
+def _entries(step: TrainingTask) -> dict[str, list[str]]:
+    return dict(map(orjson.loads, input_lines(step.job, TERMS)))
 
 
-def _matcher(task: Task) -> TermMatcher:
-    spec = TrainingTask(task).spec
-    key = TermMatcher, spec.inputs[TERMS].digest, spec.from_language
-    return task.runtime.resident(key, lambda: TermMatcher(_entries(task), spec.from_language))
+def _matcher(step: TrainingTask) -> TermMatcher:
+    key = TermMatcher, step.spec.inputs[TERMS].digest, step.languages[0]
+    return step.task.runtime.resident(key, lambda: TermMatcher(_entries(step), step.languages[0]))
 
 
 def _less_note(translation: str, name: str) -> str:
@@ -107,9 +106,9 @@ def _less_note(translation: str, name: str) -> str:
     return translation if "(" in name else CLOSING_NOTE.sub("", translation)
 
 
-def _terms(task: Task, step: TrainingTask, sentences: list[str]) -> list[Term]:
+def _terms(step: TrainingTask, sentences: list[str]) -> list[Term]:
     """A term is not binding where the real pairs mostly translate it otherwise."""
-    entries, names = _entries(task), _matcher(task).terms
+    entries, names = _entries(step), _matcher(step).terms
     pairs = step.sample(step.in_domain.learnt, step.plan.translator_pairs)
     translations = [each for name in names for each in entries[name]]
     # A name, as in "Wilson sign", shows its capital inside the translation.

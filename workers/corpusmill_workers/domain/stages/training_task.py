@@ -40,6 +40,7 @@ class TrainingTask:
     def __init__(self, task: Task) -> None:
         assert isinstance(task.job.spec, TrainDomainSpec)
         self.job, self.spec, self.plan = task.job, task.job.spec, task.job.spec.plan
+        self.task = task
         self.languages = self.spec.from_language, self.spec.to_language
         self.seed = derive_key(self.spec.seed, *task.chunk)
         self.rng = random.Random(self.seed)
