@@ -1,4 +1,5 @@
 import argparse
+import gzip
 import subprocess
 import sys
 import time
@@ -21,7 +22,8 @@ def parser(description, data=True):
 
 
 def read_lines(path):
-    return path.read_text(encoding="utf-8").split("\n")[:-1]
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        return file.read().split("\n")[:-1]
 
 
 def timed(call, *arguments, **options):

@@ -1,6 +1,5 @@
 """A kit's classifiers on held-out text, and how new the pairs that it generated are."""
 
-import gzip
 import json
 import random
 from pathlib import Path
@@ -11,7 +10,7 @@ from rapidfuzz.process import cdist
 
 from benchmarks.common import parser, read_lines
 from corpusmill_workers.domain.matching import TermMatcher
-from corpusmill_workers.domain.material import read_material
+from corpusmill_workers.domain.material import read_kit_terms
 from corpusmill_workers.domain.spoiling import KINDS, spoil
 from corpusmill_workers.domain.stages.calibrating import area_under_curve
 from corpusmill_workers.domain.wording import FEWEST_WORDS
@@ -33,10 +32,10 @@ def likeness(texts, others):
 
 
 def novelty(data, kit, rows):
-    texts, (terms, _) = [row["source"] for row in rows], read_material(kit)
+    texts, terms = [row["source"] for row in rows], read_kit_terms(kit)
     matcher = TermMatcher([term.name for term in terms], "en")
     files = [*data.glob("medical/mono.*"), data / "medical/abstracts.train.en-fr.en.gz"]
-    corpus = [x for path in files for x in gzip.decompress(path.read_bytes()).decode().splitlines()]
+    corpus = [line for path in files for line in read_lines(path)]
     among = np.tril(likeness(texts, texts), -1).max(1)
     print(f"{sum(map(bool, map(matcher.find, texts)))} of {len(texts)} hold a term;", end=" ")
     print(f"{len({term for row in rows for term in row['terms']})} terms are covered")

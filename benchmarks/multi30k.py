@@ -4,7 +4,6 @@ Every step is a corpusmill job in `--work`, so the same command resumes. The def
 core; docs/diversity.md gives the options for the full experiment.
 """
 
-import gzip
 from pathlib import Path
 from statistics import fmean
 
@@ -46,10 +45,7 @@ arguments.add_argument("--device", default="auto")
 options = arguments.parse_args()
 
 folder, work = options.data / "multi30k", options.work
-german, english = (
-    gzip.decompress((folder / f"train.{language}.gz").read_bytes()).decode().split("\n")[:-1]
-    for language in ("de", "en")
-)
+german, english = (read_lines(folder / f"train.{language}.gz") for language in ("de", "en"))
 real = list(zip(german, english, strict=True))[: options.real]
 mono = slice(options.real, options.real + options.mono)
 where = {"store": work / "store", "broker": "", "device": options.device}

@@ -1,6 +1,5 @@
 """Selecting from a million lines with 100,000 terms, through the command line."""
 
-import gzip
 import random
 import subprocess
 import tempfile
@@ -8,12 +7,11 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import corpusmill
-from benchmarks.common import parser, timed
+from benchmarks.common import parser, read_lines, timed
 from corpusmill.machine.processes import CORPUSMILL
 
 data, rng = parser(__doc__).parse_args().data, random.Random(0)
-texts = [gzip.decompress(path.read_bytes()) for path in sorted(data.glob("medical/mono.*"))]
-lines = b"".join(texts).decode().split("\n")[:-1]
+lines = [line for path in sorted(data.glob("medical/mono.*")) for line in read_lines(path)]
 terms = set(corpusmill.read_terms(data / "terms/hpo.en-fr.tsv", lang="en"))
 while len(terms) < 100_000:  # Phrases of the corpus make up the number, so that many match.
     words = rng.choice(lines).split()

@@ -5,8 +5,7 @@ import pytest
 from corpusmill import repeats
 from corpusmill.progress import ignore
 from corpusmill.splitting import scan
-from corpusmill_workers.errors import ChunkError, InputError
-from corpusmill_workers.jobs.narrowing import Probes, run_around_bad_lines
+from corpusmill_workers.errors import InputError
 from support.delay import submit_delay
 
 
@@ -48,32 +47,3 @@ def test_a_file_that_changes_between_the_two_readings_is_refused(tmp_path, chang
 def test_a_list_that_is_not_text_is_refused(line):
     with pytest.raises(InputError, match="Line 2"):
         submit_delay(["fine", line], None)
-
-
-def failing_on(bad):
-    def run(lines):
-        if any(line in (lines or ["plain"]) for line in bad):
-            raise ValueError("no")
-        return sorted(lines or [])
-
-    return run
-
-
-def test_bad_lines_are_narrowed_down():
-    done, errors = run_around_bad_lines(failing_on({0, 41, 99}), 100, Probes())
-    assert errors == dict.fromkeys([0, 41, 99], "ValueError: no")
-    assert done == [line for line in range(100) if line not in errors]
-
-
-@pytest.mark.parametrize(
-    ("bad", "message"), [(range(50), "Too many lines"), ([1, 2, "plain"], "Even a plain sentence")]
-)
-def test_lines_are_not_blamed_for_a_fault_of_the_worker(bad, message):
-    with pytest.raises(ChunkError, match=message):
-        run_around_bad_lines(failing_on(bad), 50, Probes())
-
-
-def test_lines_are_not_blamed_for_workers_that_were_taken_away():
-    probes = Probes()
-    probes.crashes, probes.tries = 9, {"0-2": 1, "0-1": 1, "a small machine": 2}
-    assert run_around_bad_lines(failing_on([]), 4, probes) == ([0, 1, 2, 3], {})

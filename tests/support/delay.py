@@ -7,6 +7,7 @@ from typing import Literal
 from corpusmill.job import choose_driver, submit
 from corpusmill.progress import ignore
 from corpusmill.splitting import scan
+from corpusmill_workers.jobs.coordinator import lagged_basis
 from corpusmill_workers.jobs.execution import Result
 from corpusmill_workers.jobs.job import Chunk
 from corpusmill_workers.jobs.spec import JobSpec, Stage, Steering
@@ -25,7 +26,7 @@ class Checksum(Steering):
         return {"sum": (31 * state["sum"] + summary["letters"]) % 1_000_003}
 
     def basis(self, index):
-        return 0 if index < 4 else max(index // 2, index - 1024) + 1
+        return lagged_basis(index)
 
 
 class DelaySpec(JobSpec):
