@@ -56,6 +56,37 @@ def test_other_scripts_match_too():
     assert TermMatcher(["कम"], "xh").find("कमी") == []
 
 
+@pytest.mark.parametrize(
+    ("language", "term", "text"),
+    [
+        ("hr", "bubreg", "Bolest bubrega"),
+        ("no", "nyre", "Begge nyrene"),
+        ("lvs_Latn", "slimība", "Divas slimības"),
+        ("tr", "ışın", "Işın"),
+        ("en", "Botox", "Botox™ works."),
+    ],
+)
+def test_a_term_is_found_by_the_rules_of_its_language(language, term, text):
+    assert TermMatcher([term], language).find(text) == [term]
+
+
+@pytest.mark.parametrize(("language", "word"), [("no", "og"), ("fil", "ang"), ("arb_Arab", "في")])
+def test_stop_words_are_found_under_any_code_of_their_language(language, word):
+    assert TermMatcher([word], language).skipped == [word]
+
+
+@pytest.mark.timeout(30)
+def test_the_longest_line_takes_linear_time():
+    assert TermMatcher(["ox"], "xh").find("ox " * 349_000) == ["ox"]
+
+
+def test_nested_and_overlapping_terms_have_their_own_places():
+    text, terms = "a b1 c1 d1, é c1", ["b1 c1 d1", "c1", "b1 c1", "c1 d1"]
+    spans = TermMatcher(terms, "xh").spans(text)
+    assert sorted(span.term for span in spans) == sorted([*terms, "c1"])
+    assert all(text[span.start : span.end] == span.term for span in spans)
+
+
 def write_table(path, delimiter, header):
     rows = [["Kidney glossary"], [], header, *ROWS]
     if path.suffix == ".xlsx":

@@ -57,8 +57,10 @@ class TermMatcher:
     def _matches(self, words: list[str]) -> Iterator[tuple[str, int, int]]:
         """Each term, with the places of its first and last words."""
         keys = self._pattern(words)
+        counted, last = 0, -2  # Matches come in the order of their ends, so one count serves all.
         for pattern, start, end in self._automaton.find_matches_as_indexes(keys, overlapping=True):
-            first, last = keys.count(" ", 0, start), keys.count(" ", 0, end) - 2
+            counted, last = end, last + keys.count(" ", counted, end)
+            first = last - keys.count(" ", start, end) + 2
             for term, spellings in self._terms_of[pattern]:
                 if not spellings or words[first] in spellings:
                     yield term, first, last
