@@ -4,7 +4,7 @@ FROM python:3.11-slim-bookworm
 # Triton builds its launcher with a C compiler. torch brings its own CUDA libraries.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends gcc libc6-dev \
+    && apt-get install -y --no-install-recommends gcc libc6-dev tini \
     && rm -rf /var/lib/apt/lists/*
 
 COPY pyproject.toml README.md LICENSE ops/constraints.txt /source/
@@ -17,8 +17,13 @@ RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[dom
 
 USER 10001
 WORKDIR /home/corpusmill
+# GKE mounts the driver and nvidia-smi in /usr/local/nvidia, and puts them on no path.
 ENV CORPUSMILL_STORE=/store \
     NUMBA_CACHE_DIR=/home/corpusmill/.cache/numba \
-    NVIDIA_DRIVER_CAPABILITIES=compute,utility
-ENTRYPOINT ["corpusmill"]
+    TRITON_CACHE_DIR=/home/corpusmill/.cache/triton \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
+    PATH=$PATH:/usr/local/nvidia/bin
+# As process 1, a worker that is still starting would ignore SIGTERM and go on to take chunks.
+ENTRYPOINT ["tini", "--", "corpusmill"]
 CMD ["--help"]

@@ -3,10 +3,9 @@
 name: corpusmill
 
 x-corpusmill: &corpusmill
-  image: corpusmill
+  # No `image`: builds that run side by side can fail on a shared tag.
   build: { context: .., dockerfile: ops/Dockerfile }
   restart: unless-stopped
-  init: true
   depends_on: [redis]
   environment: &environment
     CORPUSMILL_BROKER: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD}@redis:6379/0

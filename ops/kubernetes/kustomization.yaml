@@ -13,3 +13,9 @@ resources:
   - queues/generate
   - queues/correct
   - queues/train
+replacements: # So that KEDA's address for Redis follows `namespace`.
+  - source: { kind: Service, name: redis, fieldPath: metadata.namespace }
+    targets:
+      - select: { kind: ScaledObject }
+        fieldPaths: [spec.triggers.0.metadata.address]
+        options: { delimiter: ".", index: 1 }

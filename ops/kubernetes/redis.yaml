@@ -13,7 +13,8 @@ spec:
       labels: { app: corpusmill-redis }
     spec:
       automountServiceAccountToken: false
-      securityContext: { runAsNonRoot: true, runAsUser: 999 }
+      securityContext:
+        { runAsNonRoot: true, runAsUser: 999, seccompProfile: { type: RuntimeDefault } }
       containers:
         - name: redis
           image: redis:7.4-alpine
@@ -30,6 +31,7 @@ spec:
             - name: PASSWORD
               valueFrom:
                 secretKeyRef: { name: corpusmill, key: REDIS_PASSWORD }
+          securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
           ports: [{ containerPort: 6379 }]
           readinessProbe:
             tcpSocket: { port: 6379 }

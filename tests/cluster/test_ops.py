@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import yaml
 
 from corpusmill import diagnose
 from corpusmill.corpus import Corpus
@@ -34,6 +35,42 @@ def test_the_key_that_keda_reads_counts_ready_and_running_chunks(cluster):
         assert (redis.type(key), redis.scard(key)) == ("set", 3)
         ledger.commit(leases[0], 1)
         assert redis.scard(key) == 2
+
+
+def deployments():
+    files = (ROOT / "ops/kubernetes").rglob("*.yaml")
+    objects = [each for file in files for each in yaml.safe_load_all(file.read_text())]
+    return {
+        each["metadata"]["name"]: each["spec"] for each in objects if each["kind"] == "Deployment"
+    }
+
+
+def container(name):
+    specs = (each["template"]["spec"] for each in deployments().values())
+    return next(each for spec in specs for each in spec["containers"] if each["name"] == name)
+
+
+@pytest.mark.parametrize("name", ["aggregator", "worker"])
+def test_a_pod_cannot_start_without_a_shared_store(name):
+    source = {"secretKeyRef": {"name": "corpusmill", "key": "CORPUSMILL_STORE"}}
+    assert {"name": "CORPUSMILL_STORE", "valueFrom": source} in container(name)["env"]
+
+
+def test_flower_is_not_given_the_stores_keys():
+    assert "envFrom" not in container("flower")
+
+
+def test_a_worker_keeps_to_its_cores_and_is_replaced_without_a_spare_gpu():
+    arguments, requests = container("worker")["args"], container("worker")["resources"]["requests"]
+    assert arguments[arguments.index("--threads") + 1] == requests["cpu"]
+    assert deployments()["worker"]["strategy"]["rollingUpdate"]["maxSurge"] == 0
+    assert "replicas" not in deployments()["worker"]  # Each apply would undo KEDA's count.
+
+
+@pytest.mark.parametrize("name", ["aggregator", "flower", "redis", "worker"])
+def test_a_container_has_no_privileges(name):
+    none = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+    assert container(name)["securityContext"] == none
 
 
 @pytest.fixture
