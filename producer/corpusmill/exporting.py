@@ -94,6 +94,14 @@ class Exporter(ABC):
             taken.add(carried[name])
         return carried
 
+    @staticmethod
+    def carried_values(carried: dict[str, str], lines: Record, place: int) -> Json:
+        extras = lines.body["extras"]
+        return {
+            column: extras[name][place] if name in extras else None
+            for name, column in carried.items()
+        }
+
     def results(self, statuses: Iterable[JobStatus], partial: bool) -> Results:
         return Results(self.job, self.stage, self.chunks, statuses, partial)
 

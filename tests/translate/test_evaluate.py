@@ -35,6 +35,16 @@ def test_files_are_scored_as_sacrebleu_scores_them(cli, tmp_path):
     assert score["pairwise_bleu"] == pytest.approx(sacrebleu.corpus_bleu(FIRST, [SECOND]).score)
 
 
+@pytest.mark.parametrize(
+    ("manifest", "tag"),
+    [('{"export": {"tag": "<BT>"}}', "<BT> "), ("{}", ""), ("[]", ""), ("", "")],
+)
+def test_a_tag_is_not_scored_and_another_tools_manifest_is_ignored(tmp_path, manifest, tag):
+    (tmp_path / "out.manifest.json").write_text(manifest)
+    output = write_rows(tmp_path / "out.jsonl", [{"source": tag + TRUTH[0]}])
+    assert corpusmill.evaluate_bleu(output, references=[TRUTH[:1]]).chrf == 100
+
+
 def test_a_long_file_is_scored_as_one_corpus():
     output, truths = FIRST * 400 + SECOND * 20, [TRUTH * 420, FIRST * 10 + TRUTH * 410]
     score = corpusmill.evaluate_bleu(output, references=truths)

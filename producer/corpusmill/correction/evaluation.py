@@ -45,7 +45,7 @@ def evaluate_gec(
         is_ours = FileName.parse(os.fspath(output)).format == ".jsonl"
         column = column or ("corrected" if is_ours else None)
         with Corpus([output], column=column, encoding=encoding) as corpus:
-            output = [text for batch in corpus.batches() for text in batch.texts]
+            output = list(corpus.texts())
     while len(output) > len(references) and not output[-1].strip():
         output = output[:-1]
     if len(output) != len(references):

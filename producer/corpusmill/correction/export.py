@@ -97,8 +97,7 @@ class CorrectionExporter(Exporter):
         least = self.options.min_confidence
         least = self.spec.settings.min_confidence if least is None else least
         carried = self.carried_columns(self.spec.inputs[CORPUS].columns, COLUMNS)
-        extras, errors = lines.body["extras"], dict(result.header["errors"])
-        unchecked = set(result.header["unchecked"])
+        errors, unchecked = dict(result.header["errors"]), set(result.header["unchecked"])
         for place, (text, found) in enumerate(zip(lines.body["texts"], result.body, strict=True)):
             edits = [edit for each in found if (edit := Edit(*each)).confidence >= least]
             row: Json = {"line": lines.header["first_line"] + place, "text": text}
@@ -106,8 +105,7 @@ class CorrectionExporter(Exporter):
             row["edits"] = [
                 edit._asdict() | {"original": text[edit.start : edit.end]} for edit in edits
             ]
-            for name, column in carried.items():
-                row[column] = extras[name][place] if name in extras else None
+            row |= self.carried_values(carried, lines, place)
             out.kept.append(row)
             fate = "corrected" if edits else "unchanged"
             if place in errors or place in unchecked:

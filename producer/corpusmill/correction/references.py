@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from corpusmill.corpus import Corpus
-from corpusmill.corpus.compression import CODECS
 from corpusmill.corpus.filesystems import failures_as
+from corpusmill.corpus.readers.corpus import known_encoding
 from corpusmill.corpus.readers.sources import resolve
 from corpusmill.corpus.readers.text import line_blocks
 from corpusmill_workers.errors import InputError
@@ -28,14 +27,11 @@ HEADERS = ("source", "src", "text", "original")
 
 
 def read_references(path: str, encoding: str = "utf-8") -> list[Reference]:
-    Corpus([], encoding=encoding)  # Refuses an unknown encoding.
+    encoding = known_encoding(encoding)
     references: list[Reference] = []
     with failures_as(InputError, path), tempfile.TemporaryDirectory(prefix="corpusmill-") as spool:
         for file in resolve(path, lambda: Path(spool, "input")):
-            with (
-                file.location.filesystem.open(file.location.path, "rb") as raw,
-                CODECS[file.name.compression](raw, "rb") as stream,
-            ):
+            with file.open() as stream:
                 lines = list(enumerate(chain.from_iterable(line_blocks(stream, encoding)), 1))
             lines = [(number, line) for number, line in lines if line.strip()]
             is_m2 = bool(lines) and lines[0][1].startswith("S ") and "\t" not in lines[0][1].strip()

@@ -74,7 +74,7 @@ def train_gec(
         batch_tokens=batch_tokens,
         learning_rate=learning_rate,
     )
-    CorrectorExporter.check(output, model)
+    CorrectorExporter.check(output, model, mlm, critic)
     with Launch(output, **running) as launch:
         inputs: dict[str, ScannedCorpus] = {}
         for name, source in ((CLEAN, clean), (UNLABELLED, unlabelled)):

@@ -135,7 +135,7 @@ class TranslationExporter(Exporter):
 
     def _sort_chunk(self, lines: Record, result: Record, earlier: EarlierLines) -> Sorted:
         out = Sorted([], [], Counter(kept=0, blank=0, rejected=0))
-        texts, extras = lines.body["texts"], lines.body["extras"]
+        texts = lines.body["texts"]
         errors, repeats = dict(result.header["errors"]), set(lines.body["repeats"])
         level = result.header[self.spec.decoding.knob]
         own = self.spec.made_by(level)
@@ -152,8 +152,7 @@ class TranslationExporter(Exporter):
                 made_by = self.spec.made_by(earlier_level)
             row = {"line": lines.header["first_line"] + place, "variant": None, "source": None}
             row |= {"target": text, **made_by[0]}
-            for name, column in self.carried.items():
-                row[column] = extras[name][place] if name in extras else None
+            row |= self.carried_values(self.carried, lines, place)
             kept = len(out.kept)
             if place in errors:
                 out.rejected.append(row | {"reason": "error", "error": errors[place]})

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -14,6 +14,7 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from corpusmill.corpus import Corpus, sidecar
+from corpusmill.corpus.filesystems import locate
 from corpusmill.corpus.names import FileName
 from corpusmill.sources import Source, open_source
 from corpusmill_workers.aggregator.bleu import pairwise_bleu, tokeniser, tokeniser_name
@@ -148,8 +149,7 @@ def _read_output(
     ):
         return [(name, read_lines(output, language, encoding, column))]
     with Corpus([output], column="source", encoding=encoding) as corpus:
-        manifest = Path(sidecar(name, "manifest.json"))
-        tag = manifest.is_file() and orjson.loads(manifest.read_bytes())["export"].get("tag")
+        tag = _tag_of(name)
         rows = [
             {"source": text.removeprefix(f"{tag} " if tag else "")}
             | {key: values[place] for key, values in batch.extras.items()}
@@ -159,6 +159,14 @@ def _read_output(
     if not rows or not all("line" in row and "variant" in row for row in rows):
         return [(name, [row["source"] for row in rows])]
     return [(f"{name}, variant {n}", texts) for n, texts in enumerate(by_variant(rows, lines))]
+
+
+def _tag_of(output: str) -> str | None:
+    """From its manifest, if it has one of ours."""
+    filesystem, path = locate(sidecar(output, "manifest.json"))
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        return orjson.loads(filesystem.cat_file(path))["export"]["tag"]
+    return None
 
 
 def _name(text: Source, label: str) -> str:

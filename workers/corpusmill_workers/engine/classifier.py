@@ -17,6 +17,7 @@ from corpusmill_workers.engine.families import bert
 from corpusmill_workers.engine.families.loader import Loader
 from corpusmill_workers.engine.matching import Side, evidence
 from corpusmill_workers.engine.packing import Packed
+from corpusmill_workers.engine.tokenizer import for_plain_text
 from corpusmill_workers.errors import NonFiniteScoreError
 
 LONGEST = 256  # Tokens of a sentence that are read.
@@ -26,10 +27,8 @@ class TextReader:
     """The tokens of a text, for training as for scoring."""
 
     def __init__(self, folder: Path) -> None:
-        self._inner = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._inner.no_padding()
-        self._inner.enable_truncation(LONGEST)
-        self._inner.encode_special_tokens = True
+        saved = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._inner = for_plain_text(saved, LONGEST)
 
     def __call__(self, texts: Sequence[str]) -> list[list[int]]:
         return [each.ids for each in self._inner.encode_batch_fast(list(texts))]

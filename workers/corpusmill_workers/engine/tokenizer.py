@@ -57,14 +57,20 @@ class Tokenizer(ABC):
     def _encode_framed(self, text: str, language: str | None) -> list[int]: ...
 
 
+def for_plain_text(tokenizer: Any, longest: int | None = None) -> Any:
+    """Undoes the padding and truncation that a `tokenizers.Tokenizer` was saved with."""
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(longest) if longest else tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return tokenizer
+
+
 class FastTokenizer(Tokenizer):
     def __init__(self, checkpoint: Checkpoint) -> None:
         import tokenizers
 
-        self._inner = tokenizers.Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
-        self._inner.no_padding()
-        self._inner.no_truncation()
-        self._inner.encode_special_tokens = True
+        path = checkpoint.folder / "tokenizer.json"
+        self._inner = for_plain_text(tokenizers.Tokenizer.from_file(str(path)))
         added = self._inner.get_added_tokens_decoder()
         self.special = {index: token.content for index, token in added.items() if token.special}
         name = getattr(self._inner.model, "unk_token", None)  # A unigram model does not say.

@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from corpusmill_workers.engine.checkpoint import Checkpoint
+from corpusmill_workers.engine.tokenizer import for_plain_text
 from corpusmill_workers.errors import ModelError
 from corpusmill_workers.gec.fixer import Fixer
 from corpusmill_workers.gec.folder import CRITIC_SETTINGS, CRITIC_WEIGHTS, LOCATOR
@@ -133,10 +134,9 @@ class FixerCritic(Critic):
 class EncoderCritic(Critic):
     def __init__(self, encoder: Any, tokenizer: Tokenizer, mask_token: int, device: Device) -> None:
         super().__init__(encoder.config.hidden_size, device)
-        self.encoder, self._tokenizer, self.mask_token = encoder, tokenizer, mask_token
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(min(LONGEST, encoder.config.max_position_embeddings - 2))
-        tokenizer.encode_special_tokens = True
+        self.encoder, self.mask_token = encoder, mask_token
+        longest = min(LONGEST, encoder.config.max_position_embeddings - 2)
+        self._tokenizer = for_plain_text(tokenizer, longest)
 
     @classmethod
     def pretrained(cls, folder: Path, device: Device) -> Self:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Levenshtein, Prefix
 
 from corpusmill_workers.gec.alignment import is_reordering
 from corpusmill_workers.gec.language import built_in_languages, load_language
-from corpusmill_workers.gec.spelling import distance
 from corpusmill_workers.languages import primary
 from corpusmill_workers.sentences import has_words
 
@@ -37,7 +36,7 @@ def _category(old: Sequence[str], new: Sequence[str], language: str) -> str:
         stem = Prefix.similarity(before, after)
         if any((before[at:], after[at:]) in endings for at in range(2, stem + 1)):
             return "MORPH"
-        if distance(before, after) <= min(2, len(after) // 2):
+        if Levenshtein.distance(before, after) <= min(2, len(after) // 2):
             return "SPELL"
     return "OTHER"
 

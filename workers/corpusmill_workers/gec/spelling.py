@@ -1,18 +1,12 @@
-"""How alike two words are: in letters, or in the pinyin that Chinese is typed in."""
+"""The form in which words are compared: letters, or the pinyin that Chinese is typed in."""
 
 from collections.abc import Callable
 from functools import cache
 from typing import Literal
 
-from rapidfuzz.distance import Levenshtein
-
 from corpusmill_workers.errors import UsageError
 
 Spelling = Literal["letters", "pinyin"]
-
-
-def distance(first: str, second: str) -> int:
-    return Levenshtein.distance(first, second)
 
 
 @cache

@@ -12,7 +12,6 @@ from typing import Self
 
 from corpusmill_workers.errors import InputError
 
-from ..compression import CODECS
 from ..filesystems import failures_as
 from ..names import FORMATS
 from .batch import Batch, ReadOptions
@@ -32,6 +31,16 @@ _READERS = {
 }
 
 
+def known_encoding(encoding: str) -> str:
+    try:
+        "".encode(encoding)  # also refuses codecs that are not for text, such as base64
+    except LookupError:
+        raise InputError(
+            f"unknown --encoding {encoding!r}; try utf-8, utf-16, cp1252 or gb18030"
+        ) from None
+    return codecs.lookup(encoding).name
+
+
 class Corpus:
     """The records of `sources`: paths, globs, fsspec URLs, or "-" for standard input.
 
@@ -46,14 +55,8 @@ class Corpus:
         encoding: str = "utf-8",
         language: str | None = None,
     ) -> None:
-        try:
-            "".encode(encoding)  # also refuses codecs that are not for text, such as base64
-        except LookupError:
-            raise InputError(
-                f"unknown --encoding {encoding!r}; try utf-8, utf-16, cp1252 or gb18030"
-            ) from None
         self._sources = [os.fspath(source) for source in sources]
-        self._options = ReadOptions(column, codecs.lookup(encoding).name, language)
+        self._options = ReadOptions(column, known_encoding(encoding), language)
         self._files: list[InputFile] | None = None
 
     def __enter__(self) -> Self:
@@ -89,11 +92,8 @@ class Corpus:
         """Every record in order, blank ones included, from the start on each call."""
         for file in self._open_files():
             read = pkgutil.resolve_name(f"{__package__}.{_READERS[file.name.format]}")
-            with (
-                failures_as(InputError, "standard input" if file.path == "-" else file.path),
-                file.location.filesystem.open(file.location.path, "rb") as raw,
-                CODECS[file.name.compression](raw, "rb") as stream,
-            ):
+            name = "standard input" if file.path == "-" else file.path
+            with failures_as(InputError, name), file.open() as stream:
                 yield from read(stream, self._options)
 
     def texts(self) -> Iterator[str]:

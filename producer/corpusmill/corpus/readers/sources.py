@@ -2,14 +2,16 @@
 
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from glob import has_magic
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from urllib.parse import urlsplit
 
 from corpusmill_workers.errors import InputError
 
+from ..compression import CODECS
 from ..filesystems import Location, locate
 from ..names import STANDARD_STREAM, FileName
 
@@ -25,6 +27,14 @@ class InputFile(NamedTuple):
         if self.path.startswith(_WEB):
             return FileName.parse(urlsplit(self.path).path)
         return FileName.parse(self.path.partition("::")[0])  # as in zip://a.tsv::corpora.zip
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with (
+            self.location.filesystem.open(self.location.path, "rb") as raw,
+            CODECS[self.name.compression](raw, "rb") as stream,
+        ):
+            yield stream
 
 
 def resolve(source: str, spool_path: Callable[[], Path]) -> list[InputFile]:

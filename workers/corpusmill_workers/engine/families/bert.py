@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from corpusmill_workers.engine.checkpoint import ROBERTAS
 from corpusmill_workers.engine.families.loader import Loader, known_activation
 from corpusmill_workers.engine.transformer import Layer, Stack, Sublayer
 
@@ -16,7 +17,7 @@ class Dialect(NamedTuple):
 ROBERTA = Dialect("roberta", "classifier.dense", "classifier.out_proj", True)
 DIALECTS = {
     "bert": Dialect("bert", "bert.pooler.dense", "classifier", False),
-    **dict.fromkeys(("roberta", "xlm-roberta", "camembert"), ROBERTA),
+    **dict.fromkeys(ROBERTAS, ROBERTA),
 }
 
 

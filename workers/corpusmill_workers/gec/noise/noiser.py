@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise, starmap
 from typing import NamedTuple, TypeVar
 
+from rapidfuzz.distance import Levenshtein
+
 from corpusmill_workers.gec.language import Language, Operation, Scheme
 from corpusmill_workers.gec.noise.compounds import Compounds
 from corpusmill_workers.gec.noise.confusions import Choices, Confusions
 from corpusmill_workers.gec.noise.lexicon import START, Lexicon
 from corpusmill_workers.gec.noise.sentence import Sentence
-from corpusmill_workers.gec.spelling import distance, speller
+from corpusmill_workers.gec.spelling import speller
 from corpusmill_workers.gec.words import CHARACTER, ORDINARY
 
 T = TypeVar("T")
@@ -146,7 +148,7 @@ class Noiser:
         """Each edit distance that has a candidate is as likely as the next."""
         spell, by_distance = speller(self._language.spelling), dict[int, list[str]]()
         for each in candidates:
-            apart = distance(spell(word), spell(each))
+            apart = Levenshtein.distance(spell(word), spell(each))
             alike = bool(CHARACTER.match(word)) == bool(CHARACTER.match(each))
             if alike and each.lower() != word and apart <= self._language.greatest_distance:
                 by_distance.setdefault(apart, []).append(each)
