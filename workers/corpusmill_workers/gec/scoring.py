@@ -115,7 +115,6 @@ def errant_aligner() -> Aligner:
             "Scoring English needs ERRANT and spaCy's English model. Install them: "
             "pip install '.[gec]' && python -m spacy download en_core_web_sm"
         ) from error
-    annotator.nlp.disable_pipe("parser")  # It serves only to type the edits.
     parse = cache(lambda tokens: annotator.parse(" ".join(tokens)))
 
     def align(old: Tokens, new: Tokens) -> frozenset[Span]:
