@@ -79,6 +79,11 @@ def test_workers_train_a_kit_with_trees_from_a_plain_list(toy, cluster, cli, tmp
         ),
         (lambda given: {"general": given["general"][::-1]}, errors.LanguageError, "not in en"),
         (lambda _: {"parser": "en_absent_sm"}, errors.ModelError, "spacy download en_absent_sm"),
+        (
+            lambda _: {"parser": "en_core_web_sm", "from_language": "de"},
+            errors.UsageError,
+            "another language",
+        ),
         (lambda given: {"generator": given["classifier"]}, errors.ModelError, "--generator"),
         (lambda _: {"rounds": -1}, errors.UsageError, "--rounds"),
     ],

@@ -17,6 +17,7 @@ from corpusmill.sources import Source
 from corpusmill.splitting import ScannedCorpus
 from corpusmill.terms.api import domain_extra, gather_terms, read_terms
 from corpusmill.translation.bases import translator_to_tune
+from corpusmill_workers.domain.language_codes import filed_under
 from corpusmill_workers.domain.specs import (
     CORPUS,
     GENERAL,
@@ -93,6 +94,8 @@ def train_domain(
     parser = parser or default_parser(from_language)
     with domain_extra():
         require_parser(parser)
+    if parser.partition("_")[0] not in ("xx", filed_under(from_language)):
+        raise UsageError(f"--parser {parser} is for another language than --from {from_language}.")
     if isinstance(terms, str | os.PathLike):
         terms = read_terms(
             terms,

@@ -79,7 +79,8 @@ def _phrase_finder(language: str) -> Callable[[str], Iterator[tuple[Phrase, list
                 if not usable[last - 1]:
                     break
                 # A Chinese stop word may sit inside a term, but not at its ends.
-                if last - first >= shortest and stops.isdisjoint((words[first], words[last - 1])):
+                suspects = words[first], words[last - 1], "".join(words[first:last]) * unspaced
+                if last - first >= shortest and stops.isdisjoint(filter(None, suspects)):
                     yield keys[first:last], words[first:last]
 
     return phrases

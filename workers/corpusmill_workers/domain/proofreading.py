@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import simplemma
 
+from corpusmill_workers.domain.language_codes import filed_under
 from corpusmill_workers.domain.matching import Span
 from corpusmill_workers.domain.words import base_form_finder, split_words, stop_words
-from corpusmill_workers.languages import is_unspaced, primary
+from corpusmill_workers.languages import is_unspaced
 
 ABBREVIATION = re.compile(r"\(([A-Z][a-z\d-]*[A-Z][A-Za-z\d-]{0,6})\)")
 # Words in brackets claim to mean the same as those before, and from a small GPT they seldom do.
@@ -23,7 +24,7 @@ SPARE_WORDS = 3  # An abbreviation may skip this many of the words that it stand
 class Proofreader:
     def __init__(self, known: Iterable[str], language: str) -> None:
         """`known` is the kit's sentences and terms."""
-        self._language, self._is_spaced = primary(language), not is_unspaced(language)
+        self._language, self._is_spaced = filed_under(language), not is_unspaced(language)
         self._base_form, self._stops = base_form_finder(language), stop_words(language)
         self._known = {self._base_form(word) for text in known for word in split_words(text)}
 
