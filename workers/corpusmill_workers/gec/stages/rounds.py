@@ -3,6 +3,7 @@
 import math
 
 from corpusmill_workers.engine.randomness import RANGE, derive_key
+from corpusmill_workers.gec.calibration import Examined, Thresholds
 from corpusmill_workers.gec.edits import EditFinder, apply_edits
 from corpusmill_workers.gec.specs import CLEAN, UNLABELLED
 from corpusmill_workers.gec.stages.training_task import TrainingTask, role, sentences_in
@@ -10,7 +11,7 @@ from corpusmill_workers.gec.words import split_words
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.results import result
 
-SURE_EDIT = 0.5  # The confidence of an edit that a later fixer is taught.
+SURE = Thresholds(min_confidence=0.5)  # Of an edit that a later fixer is taught.
 UNGRAMMATICAL = 0.5  # The critic's suspicion.
 MOST_BREAKS = 4
 
@@ -31,14 +32,14 @@ def label(task: Task) -> Result:
         if own or role(line, step.spec) == usable
         for sentence in sentences_in(line, step.spec)
     ]
-    examined = step.corrector(f"fixer-{step.round}").examine(sentences, step.language.code)
-    body = []
-    for sentence, verdicts in zip(sentences, examined, strict=True):
-        edits = [edit for each in verdicts for edit in each.edits]
-        fixed = apply_edits(sentence, (edit for edit in edits if edit.confidence >= SURE_EDIT))
+    examined, body = _examined(step, sentences, step.round), []
+    for sentence, fixed, verdicts in zip(
+        sentences, examined.corrected(SURE), examined.verdicts, strict=True
+    ):
         # One edit that the fixer is sure of condemns a sentence, whatever it thinks of the rest.
         whole = math.prod(each.probability for each in verdicts)
-        body.append((sentence, fixed, max([whole, *(edit.confidence for edit in edits)])))
+        confidences = (edit.confidence for each in verdicts for edit in each.edits)
+        body.append((sentence, fixed, max([whole, *confidences])))
     return Result(body, len(body), {})
 
 
@@ -48,9 +49,12 @@ def fix(task: Task) -> Result:
     labelled = result(step.job, f"label-{step.round - 1}", step.chunk.number).body
     bad = _rejected(step, [sentence for sentence, _, _ in labelled])
     good = [row[0] for row, is_bad in zip(labelled, bad, strict=True) if not is_bad]
-    tried = [
-        row[:2] for row, is_bad in zip(labelled, bad, strict=True) if is_bad and row[0] != row[1]
+    changed = [
+        row for row, is_bad in zip(labelled, bad, strict=True) if is_bad and row[0] != row[1]
     ]
+    # One repair often shows up another, so the next fixer is taught what this one needs two for.
+    again = _examined(step, [row[1] for row in changed], step.round - 1).corrected(SURE)
+    tried = [(row[0], fixed) for row, fixed in zip(changed, again, strict=True) if fixed != row[0]]
     still_bad = _rejected(step, [fixed for _, fixed in tried])
     fixed = [pair for pair, is_bad in zip(tried, still_bad, strict=True) if not is_bad]
     return Result({"good": good, "fixed": fixed}, len(fixed), {})
@@ -73,6 +77,11 @@ def break_(task: Task) -> Result:
     bad = _rejected(step, [broken for broken, _ in tried])
     body = [pair for pair, is_bad in zip(tried, bad, strict=True) if is_bad]
     return Result(body, len(body), {})
+
+
+def _examined(step: TrainingTask, sentences: list[str], fixer: int) -> Examined:
+    corrector = step.corrector(f"fixer-{fixer}")
+    return Examined(sentences, corrector.examine(sentences, step.language.code))
 
 
 def _rejected(step: TrainingTask, sentences: list[str]) -> list[bool]:
