@@ -17,6 +17,7 @@ from corpusmill_workers.gec.calibration import Examined, Thresholds
 from corpusmill_workers.gec.corrector import Corrector
 from corpusmill_workers.gec.edits import EditFinder, Rewriting, apply_edits
 from corpusmill_workers.gec.folder import CorrectorSettings
+from corpusmill_workers.gec.scoring import Counts
 from corpusmill_workers.gec.words import split_sentences, written
 
 TEST_SETS = ("conll14", "cweb-G")
@@ -80,13 +81,17 @@ def main():
                 taken, output = run(lines[first : first + SLICE])
                 seconds[name] += taken
                 outputs[name, test] += output
+    for name, taken in seconds.items():
+        print(f"{name}: {total / taken:.0f} lines/s, {seconds[fastest] / taken:.2f}x", flush=True)
     for name in systems:
-        scores = []
-        for test in TEST_SETS:
-            score = corpusmill.evaluate_gec(outputs[name, test], data / f"{test}.test.m2")
-            scores.append(f"{test} F0.5 {score.f_half}")
-        speed = f"{total / seconds[name]:.0f} lines/s, {seconds[fastest] / seconds[name]:.2f}x"
-        print(f"{name}: {speed}, {', '.join(scores)}")
+        scores = {
+            test: corpusmill.evaluate_gec(outputs[name, test], data / f"{test}.test.m2")
+            for test in TEST_SETS
+        }
+        counts = ((each.right, each.wrong, each.missed) for each in scores.values())
+        together = Counts(*map(sum, zip(*counts, strict=True))).f_half
+        apart = ", ".join(f"{test} {score.f_half}" for test, score in scores.items())
+        print(f"{name}: F0.5 {together:.2f} together; {apart}")
 
 
 if __name__ == "__main__":
