@@ -5,7 +5,7 @@ namespace: corpusmill
 images:
   - name: corpusmill
     newName: registry.example.com/corpusmill # Where you pushed the image of ops/Dockerfile.
-    newTag: 0.2.0
+    newTag: 0.3.0
 resources:
   - redis.yaml
   - aggregator.yaml
