@@ -125,7 +125,7 @@ class LocalCluster:
                 for service in self._services:
                     service.keep_alive()
                 with suppress(BrokerError):  # The workers carry on until Redis is back.
-                    pool.scale(ledger.open_chunks())
+                    pool.scale(ledger.running(), ledger.open_chunks())
         finally:
             stop(pool.processes, GRACE_SECONDS)
             self._stop_services()

@@ -2,12 +2,15 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.machine.processes import CORPUSMILL, Process, spawn
 from corpusmill.machine.scaling import assign
+from corpusmill_workers.cluster.ledger import Running
+from corpusmill_workers.cluster.worker import name_ending
 from corpusmill_workers.errors import BrokerError
 from corpusmill_workers.hardware import usable_cores, visible_gpus
 
@@ -15,6 +18,7 @@ logger = logging.getLogger("corpusmill")
 
 RESTART_SECONDS = 3  # Between starts of one process, so that a broken one does not spin.
 TURN_SECONDS = 300  # How long a queue keeps a device while another has work and none.
+HANDOVER_SECONDS = 30  # A worker that is slower to leave may be in a fit that lasts hours.
 
 
 class Service:
@@ -44,6 +48,7 @@ class Slot:
     service: Service | None = None
     needed: float = 0.0
     leaving: bool = False
+    since: float = 0.0  # When the worker was started or, if it is leaving, told to.
 
 
 def find_slots(device: str, workers: int | None) -> list[Slot]:
@@ -69,21 +74,31 @@ class WorkerPool:
     def processes(self) -> list[Process]:
         return [slot.service.process for slot in self.slots if slot.service]
 
-    def scale(self, open_chunks: Mapping[str, int]) -> None:
+    def scale(self, running: Sequence[Running], open_chunks: Mapping[str, int]) -> None:
+        """A chunk that runs elsewhere needs none of these devices."""
         now = time.monotonic()
         for slot in self.slots:
             if slot.service and slot.leaving and slot.service.process.poll() is not None:
                 slot.service, slot.queue, slot.leaving = None, None, False
-        current = [None if slot.leaving else slot.queue for slot in self.slots]
-        for queue, count in open_chunks.items():
-            if not count or any(slot.queue == queue and not slot.leaving for slot in self.slots):
+        # No queue is promised a device that may be hours in coming.
+        slots = [s for s in self.slots if not (s.leaving and now - s.since > HANDOVER_SECONDS)]
+        ours = tuple(name_ending(slot.service.process.pid) for slot in slots if slot.service)
+        work = Counter(open_chunks)
+        work.subtract(each.queue for each in running if not each.worker.endswith(ours))
+        current = [None if slot.leaving else slot.queue for slot in slots]
+        for queue, count in work.items():
+            if count <= 0 or queue in current:
                 self._served[queue] = now
         # With fewer devices than busy queues, those that have waited longest go first.
-        waiting = sorted(open_chunks, key=lambda queue: self._served.setdefault(queue, now))
-        if now - self._served[waiting[0]] > TURN_SECONDS:
-            current = [None] * len(current)
-        wanted = assign(current, {queue: open_chunks[queue] for queue in waiting})
-        for slot, assigned in zip(self.slots, wanted, strict=True):
+        waiting = sorted(work, key=lambda queue: self._served.setdefault(queue, now))
+        ordered = {queue: work[queue] for queue in waiting if work[queue] > 0}
+        wanted = assign(current, ordered)
+        if slots and wanted == current and not ordered.keys() <= {*current}:
+            longest = min(slots, key=lambda slot: slot.since)
+            if now - longest.since > TURN_SECONDS:
+                current[slots.index(longest)] = None
+                wanted = assign(current, ordered)
+        for slot, assigned in zip(slots, wanted, strict=True):
             self._steer(slot, assigned, now)
 
     def _steer(self, slot: Slot, queue: str | None, now: float) -> None:
@@ -95,13 +110,13 @@ class WorkerPool:
                 log = self.folder / f"worker-{slot.name}.log"
                 command = [*CORPUSMILL, "worker", "--queue", queue, *slot.options]
                 name = f"The worker on {slot.name}"
-                slot.queue = queue
+                slot.queue, slot.since = queue, now
                 slot.service = Service(name, lambda: spawn(command, log, self.environment), log)
         elif slot.leaving:
             pass
         elif queue not in (None, slot.queue) or now - slot.needed > self.idle_seconds:
             logger.info("Stopping the %s worker on %s.", slot.queue, slot.name)
             slot.service.process.terminate()  # Celery's warm shutdown: it finishes its chunk.
-            slot.leaving = True
+            slot.leaving, slot.since = True, now
         elif queue:
             slot.service.keep_alive()

@@ -7,6 +7,7 @@ from corpusmill_workers.jobs.spec import AGGREGATE
 from corpusmill_workers.jobs.store import Store
 
 SLOW_CHUNK_SECONDS = 1800
+UP_MAY_BE_RUNNING = "If `corpusmill up` is running, it will do so when a device is free."
 
 
 def require_same_store(workers: list[WorkerInfo], store: Store, queue: str = AGGREGATE) -> None:
@@ -25,12 +26,16 @@ def worker_problems(workers: list[WorkerInfo], store: Store, queues: list[str]) 
         if each.version != __version__
     ]
     served = {queue for each in workers if each.store_id == store.id for queue in each.queues}
-    problems += [
-        f"No worker serves the {queue} queue, so its work is waiting. "
-        f"Start one with `corpusmill worker --queue {queue}`, or run `corpusmill up`."
-        for queue in (AGGREGATE, *queues)
-        if queue not in served
-    ]
+    for queue in (AGGREGATE, *queues):
+        if queue not in served:
+            # `up` brings an aggregator, and starts other workers only as they are needed.
+            otherwise = (
+                f". {UP_MAY_BE_RUNNING}" if AGGREGATE in served else ", or run `corpusmill up`."
+            )
+            problems.append(
+                f"No worker serves the {queue} queue, so its work is waiting. "
+                f"Start one with `corpusmill worker --queue {queue}`{otherwise}"
+            )
     return problems
 
 

@@ -21,6 +21,11 @@ from corpusmill_workers.jobs.store import Store
 SETTINGS_VARIABLE = "CORPUSMILL_WORKER_SETTINGS"
 
 
+def name_ending(pid: int) -> str:
+    """Of the worker that is this machine's process `pid`."""
+    return f"-{pid}@{socket.gethostname()}"
+
+
 class WorkerSettings(Settings):
     queues: list[str] = Field(min_length=1)
     gpu: int | None = Field(None, ge=0)
@@ -49,7 +54,7 @@ class WorkerSettings(Settings):
     @property
     def name(self) -> str:
         place = self.place.replace(":", "")
-        return f"{'+'.join(self.queues)}-{place}-{self.pid}@{socket.gethostname()}"
+        return f"{'+'.join(self.queues)}-{place}{name_ending(self.pid)}"
 
     def info(self, store: Store) -> WorkerInfo:
         return WorkerInfo(self.name, self.queues, self.place, store.id, store.location, __version__)
