@@ -154,7 +154,12 @@ class Job:
 
     @cached_property
     def _exporter(self) -> "type[Exporter]":
-        return pkgutil.resolve_name(EXPORTERS[self._stored.spec.kind])
+        if (kind := self._stored.spec.kind) not in EXPORTERS:
+            raise UsageError(
+                f"A {kind} job has no exporter, so it has no output or report. "
+                "Add one to corpusmill.exporters.EXPORTERS."
+            )
+        return pkgutil.resolve_name(EXPORTERS[kind])
 
     def _exportable(self, partial: bool) -> JobStatus:
         status = self.status()

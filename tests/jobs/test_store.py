@@ -13,7 +13,7 @@ from corpusmill_workers.jobs.history import count_written
 from corpusmill_workers.jobs.runtime import Runtime
 from corpusmill_workers.jobs.spec import Chunking
 from corpusmill_workers.jobs.store import Store
-from support.delay import outputs, submit_delay
+from support.delay import KIND, outputs, submit_delay
 
 quickly = settings(derandomize=True, deadline=None)
 
@@ -65,6 +65,23 @@ def test_a_job_that_cannot_be_read_hides_no_other_and_can_be_deleted(tmp_path, c
     assert f"Job {damaged.id} cannot be read" in caplog.text
     corpusmill.open_job(damaged.id).delete()
     assert Store().names("jobs") == [sound.id]
+
+
+@pytest.mark.parametrize(
+    ("kinds", "message"),
+    [
+        ("", "list its kind in CORPUSMILL_KINDS"),
+        ("support.delay:DelaySpec", "takes KIND=MODULE:CLASS"),
+        ("delay=absent:DelaySpec", "absent:DelaySpec, which cannot be imported"),
+        ("delay=support.delay:Absent", "cannot be imported"),
+        (KIND, "has no exporter"),
+    ],
+)
+def test_an_added_kind_is_told_what_it_lacks(tmp_path, monkeypatch, kinds, message):
+    job = submit_delay(["a line"], None)
+    monkeypatch.setenv("CORPUSMILL_KINDS", kinds)
+    with pytest.raises(corpusmill.CorpusmillError, match=message):
+        corpusmill.open_job(job.id).export(tmp_path / "out.jsonl")
 
 
 def test_damaged_history_is_worked_out_again(tmp_path):

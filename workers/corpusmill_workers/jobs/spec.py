@@ -157,12 +157,27 @@ def job_id(serialised_spec: bytes) -> str:
 def parse_spec(serialised: bytes) -> JobSpec:
     fields = json.loads(serialised)
     require_known_format(fields["format"], "The job")
-    plugins = (each.split("=") for each in os.environ.get("CORPUSMILL_KINDS", "").split())
-    kinds = KINDS | dict(plugins)
     try:
-        return pkgutil.resolve_name(kinds[fields["kind"]]).model_validate(fields)
+        return _spec_class(fields["kind"]).model_validate(fields)
     except (KeyError, ValidationError) as error:
+        cure = "" if fields["kind"] in KINDS else ", or list its kind in CORPUSMILL_KINDS"
         raise StoreError(
             f"This corpusmill does not understand that {fields['kind']} job. "
-            "Install the version that submitted it."
+            f"Install the version that submitted it{cure}."
+        ) from error
+
+
+def _spec_class(kind: str) -> type[JobSpec]:
+    entries = [each.partition("=") for each in os.environ.get("CORPUSMILL_KINDS", "").split()]
+    added = {name: place for name, _, place in entries}
+    if not all(added.values()):
+        raise UsageError("CORPUSMILL_KINDS takes KIND=MODULE:CLASS, with spaces between several.")
+    if kind not in added:
+        return pkgutil.resolve_name(KINDS[kind])
+    try:
+        return pkgutil.resolve_name(added[kind])
+    except (ImportError, AttributeError, ValueError) as error:
+        raise StoreError(
+            f"CORPUSMILL_KINDS names {added[kind]}, which cannot be imported ({error}). "
+            "Check the name and PYTHONPATH."
         ) from error
