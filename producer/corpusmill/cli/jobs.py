@@ -139,12 +139,13 @@ def delete(job: options.JobId, store: options.Store = None, broker: options.Brok
 
 def _print_jobs(statuses: "list[JobStatus]") -> None:
     print_table(
-        ["JOB", "KIND", "STATE", "CHUNKS", "CREATED", "INPUT"],
+        ["JOB", "KIND", "STATE", "STAGE", "CHUNKS", "CREATED", "INPUT"],
         (
             [
                 each.job,
                 each.kind,
                 each.state,
+                each.stage,
                 f"{each.chunks_done}/{each.chunks}",
                 each.created,
                 each.name,

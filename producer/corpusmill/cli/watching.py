@@ -89,7 +89,10 @@ def _log() -> Iterator[OnProgress]:
         nonlocal printed, last
         detail = pace.describe(now)
         ended = now.done == now.total and now.activity not in QUIET_ACTIVITIES
-        if now != last and now.done and (ended or time.monotonic() - printed >= LOG_SECONDS):
+        is_due = now != last and now.done and (ended or time.monotonic() - printed >= LOG_SECONDS)
+        # A stage of one chunk, such as a fit, gives way to the next as soon as it has any done.
+        began = now.unit == "chunks" and not (last and last.activity == now.activity)
+        if is_due or began:
             say(f"{now.activity}: {detail}")
             printed, last = time.monotonic(), now
 
