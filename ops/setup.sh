@@ -38,6 +38,7 @@ redis_from_debian() {
         ln -sf "$(command -v redis-check-rdb)" .venv/bin/redis-server
 }
 
+echo "Installing into .venv. The first time, this takes a few minutes."
 [ -x .venv/bin/pip ] || "${PYTHON:-python3}" -m venv .venv
 
 # On Linux, the usual torch brings gigabytes of CUDA libraries.

@@ -48,7 +48,9 @@ def new_axes(across: str, up: str) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        raise UsageError("Charts need the report extra: pip install '.[report]'.") from error
+        raise UsageError(
+            "Charts need the report extra. In corpusmill's clone, run: pip install '.[report]'"
+        ) from error
 
     axes = Figure((5, 2.6), layout="constrained").subplots()
     axes.set(xlabel=across, ylabel=up)

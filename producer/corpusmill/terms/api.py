@@ -167,4 +167,6 @@ def domain_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UsageError(f"This needs {error.name}: pip install '.[domain]'.") from error
+        raise UsageError(
+            f"This needs {error.name}. In corpusmill's clone, run: pip install '.[domain]'"
+        ) from error
