@@ -112,7 +112,7 @@ def errant_aligner() -> Aligner:
         annotator: Any = errant.load("en")
     except (ImportError, OSError) as error:
         raise UsageError(
-            "Scoring English needs ERRANT and spaCy's English model. Install them: "
+            "Scoring English needs ERRANT and spaCy's English model. In corpusmill's clone, run: "
             "pip install '.[gec]' && python -m spacy download en_core_web_sm"
         ) from error
     parse = cache(lambda tokens: annotator.parse(" ".join(tokens)))

@@ -17,6 +17,6 @@ def speller(spelling: Spelling) -> Callable[[str], str]:
         from pypinyin import lazy_pinyin
     except ImportError as error:
         raise UsageError(
-            "Noise for this language needs pypinyin. Install it: pip install '.[gec]'."
+            "This language needs pypinyin. In corpusmill's clone, run: pip install '.[gec]'"
         ) from error
     return cache(lambda word: "".join(lazy_pinyin(word)))
