@@ -83,6 +83,13 @@ def test_a_spreadsheets_quotes_are_undone_and_the_texts_own_stay(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("names", [("1.0", "2.0", "3.0"), ("a-1", "a-2", "b-1"), ("1", "", "3")])
+def test_a_column_of_ids_is_not_taken_for_the_sentences(tmp_path, names):
+    (tmp_path / "a.tsv").write_text("".join(f"{name}\t2 cat\t2 cats\n" for name in names))
+    found = read_references(str(tmp_path / "a.tsv"))
+    assert [each[:2] for each in found] == [("2 cat", ["2 cats"])] * 3
+
+
 def test_an_edit_outside_its_sentence_is_ignored_with_a_warning(tmp_path, caplog):
     (tmp_path / "a.m2").write_text("S a b\nA 1 9|||X|||c|||REQUIRED|||-NONE-|||0\n")
     assert read_references(str(tmp_path / "a.m2"))[0].corrections == ["a b"]

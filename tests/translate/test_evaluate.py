@@ -111,6 +111,12 @@ def test_a_bad_sweep_is_refused_before_any_decoding(reference, options, message)
     assert corpusmill.jobs() == []
 
 
+def test_blank_lines_that_end_only_one_file_are_not_scored():
+    score = corpusmill.evaluate_bleu(FIRST, references=[TRUTH])
+    assert corpusmill.evaluate_bleu(FIRST, references=[[*TRUTH, "", " "]]) == score
+    assert corpusmill.evaluate_bleu([*FIRST, ""], references=[TRUTH]) == score
+
+
 def test_chinese_is_noticed_and_a_tag_is_not_scored(tmp_path):
     chinese = corpusmill.evaluate_bleu(("今天下午会下大雨。",), references=[["今天下午会下小雨。"]])
     assert chinese.bleu > 50

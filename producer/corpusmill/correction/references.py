@@ -20,6 +20,7 @@ logger = logging.getLogger("corpusmill")
 EDIT = re.compile(r"A (-?\d+) (-?\d+)\|\|\|([^|]*)\|\|\|(.*)\|\|\|[^|]*\|\|\|[^|]*\|\|\|(\d+)\s*")
 TARGET = re.compile(r"T\d+-A\d+( |$)")  # ChERRANT repeats each corrected sentence.
 QUOTED = re.compile(r'"([^"]|"")*"')
+IDENTIFIER = re.compile(r"[!-~]{0,40}\d[!-~]{0,40}")  # Such as 7, 7.0 or doc2-s7.
 NO_EDIT = ("noop", "UNK", "NA")
 # What MuCGEC writes in place of a correction.
 NO_ERROR, UNANNOTATED = "没有错误", "无法标注"
@@ -87,7 +88,7 @@ def _read_table(lines: list[tuple[int, str]]) -> Iterator[Reference]:
                 row[place] = cell[1:-1].replace('""', '"').strip()
     if lines and any(cell.lower() in HEADERS for cell in rows[lines[0][0]][:2]):
         del rows[lines[0][0]]
-    numbered = all(row[0].isdigit() for row in rows.values())
+    numbered = 2 * sum(bool(IDENTIFIER.fullmatch(row[0])) for row in rows.values()) > len(rows)
     for number, row in rows.items():
         source, *corrections = row[numbered:] or [""]
         if not any(corrections):

@@ -11,10 +11,10 @@ from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
 from corpusmill.translation.api import translate
 from corpusmill.translation.scoring import (
+    align,
     by_variant,
     evaluate_bleu,
     read_lines,
-    require_aligned,
 )
 from corpusmill.translation.sweep import Curve, Point, Sweep, interpolate
 from corpusmill.translation.sweep_plot import SweepPlot
@@ -158,7 +158,7 @@ def _spread_pairs(
     sources: list[str], references: list[str], most: int
 ) -> tuple[list[str], list[str]]:
     """From all through the set, since its documents differ."""
-    require_aligned([("The source", sources), ("the reference", references)])
+    align([("The source", sources), ("the reference", references)])
     pairs = [pair for pair in zip(sources, references, strict=True) if all(map(has_words, pair))]
     if not pairs:
         raise InputError("No line has words in both the source and the reference.")

@@ -72,7 +72,7 @@ def evaluate_bleu(
     ]
     if len(systems) < (1 if truths else 2):
         raise UsageError("Give an output and a --reference, or several outputs to compare.")
-    require_aligned([*truths, *systems])
+    align([*truths, *systems])
 
     language = language or guess_language(systems[0][1])
     scores, signature = [], f"tok:{tokeniser_name(language)}"
@@ -112,10 +112,15 @@ def read_lines(
         return list(corpus.texts())
 
 
-def require_aligned(texts: Sequence[Named]) -> None:
+def align(texts: Sequence[Named]) -> None:
+    """Drops the blank lines that only some of them end in, and refuses any other difference."""
     first, lines = texts[0]
     if not any(map(str.strip, lines)):
         raise InputError(f"{first} has no text.")
+    shortest = min(len(each) for _, each in texts)
+    if not any(line.strip() for _, each in texts for line in each[shortest:]):
+        for _, each in texts:
+            del each[shortest:]
     for name, others in texts:
         if len(others) != len(lines):
             raise InputError(
