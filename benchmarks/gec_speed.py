@@ -19,6 +19,7 @@ from corpusmill_workers.gec.edits import EditFinder, Rewriting, apply_edits
 from corpusmill_workers.gec.folder import CorrectorSettings
 from corpusmill_workers.gec.scoring import Counts
 from corpusmill_workers.gec.words import split_sentences, written
+from corpusmill_workers.jobs.interpreter import tuned_for_overlap
 
 TEST_SETS = ("conll14", "cweb-G")
 SLICE = 2000
@@ -95,4 +96,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with tuned_for_overlap:  # As in a job, and for the peer too.
+        main()

@@ -1,7 +1,8 @@
 """Lines of text in, the edits that they need out."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from torch import Tensor
@@ -48,18 +49,26 @@ class Corrector:
         )
 
     def examine(
-        self, lines: Sequence[str], language: str, tokenised: bool = False
+        self,
+        lines: Sequence[str],
+        language: str,
+        tokenised: bool = False,
+        turn: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> list[list[Verdict]]:
-        """For each line, a verdict on each sentence. Edits of any confidence are included."""
+        """For each line, a verdict on each sentence. Edits of any confidence are included.
+
+        The device is used only inside `turn`.
+        """
         sentences = [
             (number, words)
             for number, line in enumerate(lines)
             for words in split_sentences(line, language, self.settings.longest_sentence)
         ]
         texts = [written(words) for _, words in sentences]
-        rewritings, suspicions = self._rewrite(texts)
         restraint = restraint_for(language) if self._is_ours else Restraint()
-        rewritings = restraint.with_subjects_kept(self.fixer, texts, rewritings)
+        with turn():
+            rewritings, suspicions = self._rewrite(texts)
+            rewritings = restraint.with_subjects_kept(self.fixer, texts, rewritings)
         finder = EditFinder(language, tokenised, self.fixer.is_foreign)
         verdicts: list[list[Verdict]] = [[] for _ in lines]
         results = zip(sentences, texts, rewritings, suspicions, strict=True)

@@ -3,10 +3,11 @@
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.gec.corrector import Corrector
 from corpusmill_workers.gec.specs import CorrectSpec
-from corpusmill_workers.jobs.execution import Result, Task
+from corpusmill_workers.jobs.execution import Result, Task, takes_turns
 from corpusmill_workers.jobs.models import fetch
 
 
+@takes_turns
 def correct(task: Task) -> Result:
     """The body has each line's edits, of any confidence, since the threshold is the export's."""
     spec, runtime = task.job.spec, task.runtime
@@ -19,7 +20,8 @@ def correct(task: Task) -> Result:
 
     key = (Corrector, spec.model, spec.settings, spec.precision, spec.use_critic)
     lines = [text or "" for text in task.texts]
-    verdicts = runtime.resident(key, load).examine(lines, spec.language, spec.tokenised)
+    corrector = runtime.resident(key, load)
+    verdicts = corrector.examine(lines, spec.language, spec.tokenised, runtime.turn)
     body = [[tuple(edit) for each in line for edit in each.edits] for line in verdicts]
     # The fixer had nothing to say of these, although the critic did not pass them.
     failed = [
