@@ -24,11 +24,13 @@ def main():
     arguments.add_argument("--model", required=True)
     arguments.add_argument("--lang", choices=TEST_SETS, default="en")
     arguments.add_argument("--min-confidence", type=float)
+    arguments.add_argument("--no-critic", dest="critic", action="store_false")
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as store:
 
         def correct(lines):
-            job = corpusmill.correct(lines, model=options.model, lang=options.lang, store=store)
+            chosen = {"model": options.model, "lang": options.lang, "critic": options.critic}
+            job = corpusmill.correct(lines, store=store, **chosen)
             return [row["corrected"] for row in job.rows(min_confidence=options.min_confidence)]
 
         def unchanged(lines, output):

@@ -8,8 +8,9 @@ import corpusmill
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.errors import LanguageError, ModelError, OutputError
 from corpusmill_workers.gec.corrector import Corrector
+from corpusmill_workers.gec.edits import certainty
 from corpusmill_workers.gec.folder import CorrectorSettings
-from support.models import T5_SMALL
+from support.models import T5_SMALL, downloaded
 
 
 def corrected(lines, model, **options):
@@ -73,10 +74,27 @@ def test_the_critic_keeps_sound_sentences_from_the_decoder(toy, trained):
         assert [each.suspicion for each in verdicts] == pytest.approx(apart, abs=0.05)
 
 
+def test_a_sentence_short_of_the_least_certainty_stays_unless_the_critic_is_off():
+    """t5-small is told to translate, which gives edits of many confidences."""
+    plain = CorrectorSettings(prefix="translate English to German: ")
+    corrector = Corrector(Checkpoint(downloaded(T5_SMALL)), plain)
+
+    def edits(settings):
+        corrector.settings = settings
+        lines = ["Petra sleeps in Berlin.", "Petra was rather late."]
+        return sorted((each.edits for (each,) in corrector.examine(lines, "en")), key=certainty)
+
+    doubtful, surer = edits(plain)
+    strict = plain.model_copy(update={"min_certainty": certainty(surer)})
+    assert doubtful and edits(strict) == [[], surer]
+    assert edits(strict.without_critic()) == [doubtful, surer]
+
+
 def test_a_folder_from_before_the_critic_marked_tokens_still_corrects(trained, tmp_path):
     old = shutil.copytree(trained.model, tmp_path / "old")
     settings = json.loads((old / "corrector.json").read_text())
     assert settings.pop("min_doubt") > 0
+    settings.pop("min_certainty", None)
     (old / "corrector.json").write_text(json.dumps(settings))
     weights = load_file(trained.model / "critic.safetensors")
     head = {name: each for name, each in weights.items() if name.startswith("head.")}

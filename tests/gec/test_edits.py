@@ -120,12 +120,22 @@ def test_a_long_sentence_is_cut_after_punctuation():
     assert all(len(part) <= 50 and part[-1].text == "," for part in parts)
 
 
-def test_calibration_gives_up_score_to_leave_clean_text_alone():
-    clean = Examined(["a"] * 10, [[Verdict([Edit(0, 1, "b", "", 0.62)], 0.99, 1)]] * 10)
+def test_calibration_asks_just_enough_certainty_to_leave_clean_text_alone():
+    clean = Examined(["a"] * 10, [[Verdict([Edit(0, 1, "b", "", 0.625)], 0.99, 1)]] * 10)
 
     def score(thresholds):
         right = 100 - round(50 * thresholds.min_confidence) - 30 * (thresholds.min_suspicion > 0.3)
         return Counts(right, 20, 100 - right)
 
-    assert calibrate(clean, score) == Thresholds(0.65, 0.3)
-    assert calibrate(clean, None).min_confidence == 0.65
+    assert calibrate(clean, score) == Thresholds(0, 0.3, 0.63)
+    assert calibrate(clean, None) == Thresholds(0.5, 0.2, 0.63)
+
+
+def test_doubtful_edits_are_made_together_and_not_alone():
+    first, second, third = (
+        Edit(0, 1, "x", "", 0.6),
+        Edit(1, 2, "y", "", 0.5),
+        Edit(2, 3, "z", "", 0.1),
+    )
+    found = [[Verdict(edits, 1, 1)] for edits in ([first], [first, second, third])]
+    assert Examined(["abc"] * 2, found).corrected(Thresholds(0.4, 0, 0.8)) == ["abc", "xyc"]

@@ -44,7 +44,7 @@ def correct(
         float | None, Option(help="Of an edit, from 0 to 1. [default: the model's]")
     ] = None,
     critic: Annotated[
-        bool, Option(help="Skip the sentences and words that the model's critic passes.")
+        bool, Option(help="Leave alone what the model's critic passes, or is unsure of.")
     ] = True,
     tokenised: Annotated[
         bool | None, Option("--tokenised/--raw", help="The input's spacing. [default: detected]")

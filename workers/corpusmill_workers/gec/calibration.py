@@ -1,15 +1,17 @@
 """Chooses how sure the fixer, and how suspicious the critic, must be for an edit to be made."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from corpusmill_workers.gec.edits import apply_edits
+from corpusmill_workers.gec.edits import apply_edits, certainty
 from corpusmill_workers.gec.scoring import Counts
 
 if TYPE_CHECKING:
     from corpusmill_workers.gec.corrector import Verdict
 
 CONFIDENCES = (0, 0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.995)
+CERTAINTIES = (0, *(each / 100 for each in range(50, 100)), 0.995)
 SUSPICIONS = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # Per cent of held-out clean sentences, at the least. Other text gets about twice the edits.
 CLEAN_UNCHANGED = 97.5
@@ -20,6 +22,7 @@ USUAL_CONFIDENCE, USUAL_SUSPICION = 0.5, 0.2
 class Thresholds(NamedTuple):
     min_confidence: float = 0
     min_suspicion: float = 0
+    min_certainty: float = 0
 
 
 class Examined(NamedTuple):
@@ -34,6 +37,7 @@ class Examined(NamedTuple):
                     edit
                     for each in verdicts
                     if each.suspicion >= thresholds.min_suspicion
+                    if certainty(each.edits) >= thresholds.min_certainty
                     for edit in each.edits
                     if edit.confidence >= thresholds.min_confidence
                 ),
@@ -50,14 +54,14 @@ class Examined(NamedTuple):
 def calibrate(clean: Examined, score: Callable[[Thresholds], Counts] | None) -> Thresholds:
     """The best by `score` of those that leave clean text alone; with no score, the boldest."""
     if score is None:
-        grid = [
-            Thresholds(each, USUAL_SUSPICION) for each in CONFIDENCES if each >= USUAL_CONFIDENCE
-        ]
-    else:
-        grid = [Thresholds(first, second) for first in CONFIDENCES for second in SUSPICIONS]
-    careful = [each for each in grid if clean.unchanged(each) >= CLEAN_UNCHANGED] or grid[-1:]
-    if score is None:
-        return careful[0]
+        return _careful(clean, USUAL_CONFIDENCE, USUAL_SUSPICION)
+    careful = [_careful(clean, first, second) for first in CONFIDENCES for second in SUSPICIONS]
     scores = {each: score(each).f_half for each in careful}
     good = [each for each in careful if scores[each] >= max(scores.values()) - NEGLIGIBLE]
     return max(good, key=lambda each: (each.min_suspicion, scores[each]))
+
+
+def _careful(clean: Examined, confidence: float, suspicion: float) -> Thresholds:
+    """With the least certainty that leaves clean text alone, or else the greatest."""
+    tried = [Thresholds(confidence, suspicion, each) for each in CERTAINTIES]
+    return tried[bisect_left(tried, CLEAN_UNCHANGED, hi=len(tried) - 1, key=clean.unchanged)]

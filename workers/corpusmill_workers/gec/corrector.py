@@ -10,7 +10,7 @@ from torch import Tensor
 from corpusmill_workers.engine.checkpoint import Checkpoint
 from corpusmill_workers.engine.settings import Precision
 from corpusmill_workers.gec.critic import FixerCritic, load_critic
-from corpusmill_workers.gec.edits import Edit, EditFinder, Rewriting
+from corpusmill_workers.gec.edits import Edit, EditFinder, Rewriting, certainty
 from corpusmill_workers.gec.folder import CRITIC_WEIGHTS, SETTINGS, CorrectorSettings
 from corpusmill_workers.gec.restraint import Restraint, restraint_for
 from corpusmill_workers.gec.rewriter import Rewriter
@@ -55,7 +55,7 @@ class Corrector:
         tokenised: bool = False,
         turn: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> list[list[Verdict]]:
-        """For each line, a verdict on each sentence. Edits of any confidence are included.
+        """For each line, a verdict on each sentence, with all its edits or none.
 
         The device is used only inside `turn`.
         """
@@ -77,6 +77,8 @@ class Corrector:
             if rewriting and rewriting.text != text:
                 found = finder.find(lines[number], words, rewriting)
                 edits = [restraint.least(lines[number], each) for each in found]
+            if certainty(edits) < self.settings.min_certainty:
+                edits = []
             probability = math.exp(rewriting.log_probability) if rewriting else 0
             verdicts[number].append(Verdict(edits, suspicion, probability))
         return verdicts

@@ -34,6 +34,11 @@ class Rewriting(NamedTuple):
     log_probability: float
 
 
+def certainty(edits: Iterable[Edit]) -> float:
+    """The chance that at least one is right. Clean text draws few doubtful edits at once."""
+    return 1 - math.prod(1 - edit.confidence for edit in edits)
+
+
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     pieces, position = [], 0
     for edit in edits:

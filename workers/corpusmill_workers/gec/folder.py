@@ -1,7 +1,7 @@
 """What a corrector's folder holds besides the Hugging Face model."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationError
 
@@ -14,6 +14,9 @@ CRITIC_SETTINGS = "critic.json"
 CRITIC_WEIGHTS = "critic.safetensors"
 CARD = "README.md"
 LOCATOR = "locator."  # In the critic's weights, the head that marks tokens.
+
+# Unset, it is left out, so that a job keeps its id.
+OptionalChance = Annotated[float, Field(ge=0, le=1, exclude_if=lambda chance: not chance)]
 
 
 def has_locator(folder: Path) -> bool:
@@ -33,8 +36,11 @@ class CorrectorSettings(Settings):
     longest_sentence: int = Field(default=80, ge=8)  # In words; a longer one is corrected in parts.
     min_confidence: float = Field(default=0, ge=0, le=1)  # Of an edit that is applied.
     min_suspicion: float = Field(default=0, ge=0, le=1)  # Of a sentence that the fixer is shown.
-    # Of a token that it may change. Unset, it is left out, so that a job keeps its id.
-    min_doubt: float = Field(default=0, ge=0, le=1, exclude_if=lambda doubt: not doubt)
+    min_doubt: OptionalChance = 0  # Of a token that it may change.
+    min_certainty: OptionalChance = 0  # Of a sentence's edits together, for it to get any.
+
+    def without_critic(self) -> Self:
+        return self.model_copy(update={"min_suspicion": 0, "min_certainty": 0})
 
     @classmethod
     def read(cls, checkpoint: Checkpoint) -> Self:

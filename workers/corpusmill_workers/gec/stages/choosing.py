@@ -12,7 +12,7 @@ from corpusmill_workers.gec.card import model_card
 from corpusmill_workers.gec.folder import CARD, has_locator
 from corpusmill_workers.gec.scoring import Counts, Reference, Scorer
 from corpusmill_workers.gec.specs import DEV
-from corpusmill_workers.gec.stages.training_task import TrainingTask
+from corpusmill_workers.gec.stages.training_task import SERVING_DOUBT, TrainingTask
 from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.jobs.execution import Result, Task
 from corpusmill_workers.jobs.models import new_model
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 def score(task: Task) -> Result:
     """The body has the round's thresholds and figures."""
-    step = TrainingTask(task)
+    step = TrainingTask(task, SERVING_DOUBT)
     corrector, code = step.corrector(f"critic-{step.round}"), step.language.code
     held_out = result(step.job, "survey").body["held_out"]
     clean, figures = Examined(held_out, corrector.examine(held_out, code)), {}
@@ -54,14 +54,14 @@ def best_round(step: TrainingTask, last: int) -> int:
 
 def choose(task: Task) -> Result:
     """The body has each round's figures, and the number of the one that is kept."""
-    step = TrainingTask(task)
+    step = TrainingTask(task, SERVING_DOUBT)
     kept = best_round(step, step.spec.last_round)
     rounds = [
         {"pairs": result(step.job, f"fixer-{number}").header["rows"]}
         | result(step.job, f"score-{number}").body
         for number in range(step.spec.last_round + 1)
     ]
-    thresholds = {name: rounds[kept][name] for name in Thresholds._fields}
+    thresholds = {name: each for name, each in rounds[kept].items() if name in Thresholds._fields}
     with new_model(step.job.store) as model:
         folder = model.folder
         shutil.copytree(made_folder(step.job, f"critic-{kept}"), folder, dirs_exist_ok=True)

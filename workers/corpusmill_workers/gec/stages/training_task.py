@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 HELD_OUT_PER_CENT = 4
 FEWEST_WORDS = 3
-MIN_DOUBT = 0.02
+# The least chance of an error at which a token is checked. A teacher looks harder.
+TEACHING_DOUBT, SERVING_DOUBT = 0.02, 0.05
 
 
 def role(line: str, spec: TrainGecSpec) -> Literal["held out", "noised", "unlabelled"]:
@@ -35,7 +36,7 @@ def sentences_in(line: str, spec: NoisingSpec) -> list[str]:
 
 
 class TrainingTask:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, min_doubt: float = TEACHING_DOUBT) -> None:
         assert isinstance(task.job.spec, TrainGecSpec)
         self.job, self.spec, self.runtime = task.job, task.job.spec, task.runtime
         self.task, self.chunk = task, task.chunk
@@ -46,7 +47,7 @@ class TrainingTask:
         self.settings = CorrectorSettings(
             language=self.language.code,
             longest_sentence=self.language.longest_sentence,
-            min_doubt=MIN_DOUBT,
+            min_doubt=min_doubt,
         )
 
     def corrector(self, stage: str) -> "Corrector":
