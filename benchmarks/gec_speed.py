@@ -61,7 +61,8 @@ def main():
     options = arguments.parse_args()
     checkpoint, data = Checkpoint(options.model), options.data / "gec_en"
     settings = CorrectorSettings.read(checkpoint)
-    plain = Corrector(checkpoint, settings.without_critic(), "cpu", use_critic=False)
+    uncritical = settings.model_copy(update={"min_suspicion": 0})
+    plain = Corrector(checkpoint, uncritical, "cpu", use_critic=False)
     systems = {"corpusmill": ours(Corrector(checkpoint, settings, "cpu")), "no critic": ours(plain)}
     dev = read_lines(data / "conll13.test.src")[::4]
     with tempfile.TemporaryDirectory() as scratch:

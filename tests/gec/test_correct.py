@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from safetensors.torch import load_file, save_file
@@ -86,8 +87,9 @@ def test_a_sentence_short_of_the_least_certainty_stays_unless_the_critic_is_off(
 
     doubtful, surer = edits(plain)
     strict = plain.model_copy(update={"min_certainty": certainty(surer)})
-    assert doubtful and edits(strict) == [[], surer]
-    assert edits(strict.without_critic()) == [doubtful, surer]
+    assert doubtful and edits(strict) == [doubtful, surer]
+    corrector.critic = SimpleNamespace(suspicions=lambda texts: [0.5] * len(texts))
+    assert edits(strict) == [[], surer]
 
 
 def test_a_folder_from_before_the_critic_marked_tokens_still_corrects(trained, tmp_path):

@@ -121,7 +121,7 @@ def test_a_long_sentence_is_cut_after_punctuation():
 
 
 def test_calibration_asks_just_enough_certainty_to_leave_clean_text_alone():
-    clean = Examined(["a"] * 10, [[Verdict([Edit(0, 1, "b", "", 0.625)], 0.99, 1)]] * 10)
+    clean = Examined(["a"] * 10, [[Verdict([Edit(0, 1, "b", "", 0.625)], 0.97, 1)]] * 10)
 
     def score(thresholds):
         right = 100 - round(50 * thresholds.min_confidence) - 30 * (thresholds.min_suspicion > 0.3)
@@ -137,5 +137,7 @@ def test_doubtful_edits_are_made_together_and_not_alone():
         Edit(1, 2, "y", "", 0.5),
         Edit(2, 3, "z", "", 0.1),
     )
-    found = [[Verdict(edits, 1, 1)] for edits in ([first], [first, second, third])]
+    found = [[Verdict(edits, 0.5, 1)] for edits in ([first], [first, second, third])]
     assert Examined(["abc"] * 2, found).corrected(Thresholds(0.4, 0, 0.8)) == ["abc", "xyc"]
+    plain_error = Examined(["abc"], [[Verdict([first], 0.995, 1)]])
+    assert plain_error.corrected(Thresholds(0.4, 0, 0.8)) == ["xbc"]

@@ -66,6 +66,8 @@ def correct(
         if prefix and is_tagger(checkpoint):
             raise ModelError(f"{model} tags its input, and takes no prefix. Leave out --prefix.")
         changes: dict[str, object] = known | ({} if prefix is None else {"prefix": prefix})
+        if not critic:
+            changes["min_suspicion"] = 0
         settings = CorrectorSettings.read(checkpoint).model_copy(update=changes)
         _require_same(language, settings.language, model)
         require_vocabulary(load_tokenizer(checkpoint), corpus.sample, os.fspath(model))
@@ -76,7 +78,7 @@ def correct(
             tokenised=looks_tokenised(corpus.sample) if tokenised is None else tokenised,
             use_critic=critic,
             precision=precision,
-            settings=settings if critic else settings.without_critic(),
+            settings=settings,
         )
         return launch.run(spec)
 

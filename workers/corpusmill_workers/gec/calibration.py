@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from corpusmill_workers.gec.edits import apply_edits, certainty
+from corpusmill_workers.gec.edits import apply_edits
 from corpusmill_workers.gec.scoring import Counts
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ CONFIDENCES = (0, 0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.9
 CERTAINTIES = (0, *(each / 100 for each in range(50, 100)), 0.995)
 SUSPICIONS = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # Per cent of held-out clean sentences, at the least. Other text gets about twice the edits.
-CLEAN_UNCHANGED = 97.5
+CLEAN_UNCHANGED = 97.75
 NEGLIGIBLE = 0.2  # Of F0.5, given up if the critic can then skip more.
 USUAL_CONFIDENCE, USUAL_SUSPICION = 0.5, 0.2
 
@@ -37,7 +37,7 @@ class Examined(NamedTuple):
                     edit
                     for each in verdicts
                     if each.suspicion >= thresholds.min_suspicion
-                    if certainty(each.edits) >= thresholds.min_certainty
+                    if each.is_certain(thresholds.min_certainty)
                     for edit in each.edits
                     if edit.confidence >= thresholds.min_confidence
                 ),

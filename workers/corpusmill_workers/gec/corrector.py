@@ -19,6 +19,8 @@ from corpusmill_workers.gec.tagging.tags import is_tagger
 from corpusmill_workers.gec.words import split_sentences, written
 from corpusmill_workers.training.device import Device
 
+PLAIN_ERROR = 0.99  # The critic's suspicion.
+
 
 class Verdict(NamedTuple):
     """On one sentence."""
@@ -26,6 +28,10 @@ class Verdict(NamedTuple):
     edits: list[Edit]  # With offsets into its line.
     suspicion: float  # The critic's; 1 if there is none.
     probability: float  # Of the fixer's whole output; 0 if there is none.
+
+    def is_certain(self, least: float) -> bool:
+        """A plain error with two repairs, as "goes" and "went" are of "go", leaves each unsure."""
+        return self.suspicion >= PLAIN_ERROR or certainty(self.edits) >= least
 
 
 class Corrector:
@@ -77,10 +83,10 @@ class Corrector:
             if rewriting and rewriting.text != text:
                 found = finder.find(lines[number], words, rewriting)
                 edits = [restraint.least(lines[number], each) for each in found]
-            if certainty(edits) < self.settings.min_certainty:
-                edits = []
             probability = math.exp(rewriting.log_probability) if rewriting else 0
-            verdicts[number].append(Verdict(edits, suspicion, probability))
+            verdict = Verdict(edits, suspicion, probability)
+            stands = verdict.is_certain(self.settings.min_certainty)
+            verdicts[number].append(verdict if stands else verdict._replace(edits=[]))
         return verdicts
 
     def _rewrite(self, texts: list[str]) -> tuple[list[Rewriting | None], list[float]]:

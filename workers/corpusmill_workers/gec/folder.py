@@ -39,9 +39,6 @@ class CorrectorSettings(Settings):
     min_doubt: OptionalChance = 0  # Of a token that it may change.
     min_certainty: OptionalChance = 0  # Of a sentence's edits together, for it to get any.
 
-    def without_critic(self) -> Self:
-        return self.model_copy(update={"min_suspicion": 0, "min_certainty": 0})
-
     @classmethod
     def read(cls, checkpoint: Checkpoint) -> Self:
         try:
