@@ -129,6 +129,10 @@ def test_calibration_asks_just_enough_certainty_to_leave_clean_text_alone():
 
     assert calibrate(clean, score) == Thresholds(0, 0.3, 0.63)
     assert calibrate(clean, None) == Thresholds(0.5, 0.2, 0.63)
+    # No certainty holds back a critic that is sure and wrong, so the confidence has to.
+    misjudged = Examined(["a"] * 10, [[Verdict([Edit(0, 1, "b", "", 0.625)], 1, 1)]] * 10)
+    assert calibrate(misjudged, score) == Thresholds(0.65, 0.3, 0)
+    assert calibrate(misjudged, None) == Thresholds(0.65, 0.2, 0)
 
 
 def test_doubtful_edits_are_made_together_and_not_alone():

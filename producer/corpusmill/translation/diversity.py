@@ -10,12 +10,7 @@ from corpusmill.job import Location
 from corpusmill.progress import OnProgress, ignore
 from corpusmill.sources import Source
 from corpusmill.translation.api import translate
-from corpusmill.translation.scoring import (
-    align,
-    by_variant,
-    evaluate_bleu,
-    read_lines,
-)
+from corpusmill.translation.scoring import align, by_variant, evaluate_bleu, read_lines
 from corpusmill.translation.sweep import Curve, Point, Sweep, interpolate
 from corpusmill.translation.sweep_plot import SweepPlot
 from corpusmill_workers.aggregator.controller import DiversityController

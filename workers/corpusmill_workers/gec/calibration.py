@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from corpusmill_workers.gec.edits import apply_edits
@@ -54,14 +55,20 @@ class Examined(NamedTuple):
 def calibrate(clean: Examined, score: Callable[[Thresholds], Counts] | None) -> Thresholds:
     """The best by `score` of those that leave clean text alone; with no score, the boldest."""
     if score is None:
-        return _careful(clean, USUAL_CONFIDENCE, USUAL_SUSPICION)
-    careful = [_careful(clean, first, second) for first in CONFIDENCES for second in SUSPICIONS]
+        grid = [(each, USUAL_SUSPICION) for each in CONFIDENCES if each >= USUAL_CONFIDENCE]
+    else:
+        grid = list(product(CONFIDENCES, SUSPICIONS))
+    careful = [found for each in grid if (found := _careful(clean, *each))]
+    careful = careful or [Thresholds(*grid[-1], CERTAINTIES[-1])]
+    if score is None:
+        return careful[0]
     scores = {each: score(each).f_half for each in careful}
     good = [each for each in careful if scores[each] >= max(scores.values()) - NEGLIGIBLE]
     return max(good, key=lambda each: (each.min_suspicion, scores[each]))
 
 
-def _careful(clean: Examined, confidence: float, suspicion: float) -> Thresholds:
-    """With the least certainty that leaves clean text alone, or else the greatest."""
+def _careful(clean: Examined, confidence: float, suspicion: float) -> Thresholds | None:
+    """With the least certainty that leaves clean text alone, if any does."""
     tried = [Thresholds(confidence, suspicion, each) for each in CERTAINTIES]
-    return tried[bisect_left(tried, CLEAN_UNCHANGED, hi=len(tried) - 1, key=clean.unchanged)]
+    first = bisect_left(tried, CLEAN_UNCHANGED, key=clean.unchanged)
+    return tried[first] if first < len(tried) else None
