@@ -73,3 +73,7 @@ class ChunkError(CorpusmillError):
 
 class IncompleteJobError(CorpusmillError):
     """The job failed, was cancelled or is still running."""
+
+
+def how_to_install(extra: str) -> str:
+    return f"In corpusmill's clone, run: pip install '.[{extra}]'"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill_workers.errors import UsageError
+from corpusmill_workers.errors import UsageError, how_to_install
 
 COLOUR, ACCENT = "#1f6f8b", "#b5452a"
 MOST_POINTS = 200
@@ -48,9 +48,7 @@ def new_axes(across: str, up: str) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        raise UsageError(
-            "Charts need the report extra. In corpusmill's clone, run: pip install '.[report]'"
-        ) from error
+        raise UsageError(f"Charts need the report extra. {how_to_install('report')}") from error
 
     axes = Figure((5, 2.6), layout="constrained").subplots()
     axes.set(xlabel=across, ylabel=up)

@@ -15,7 +15,7 @@ from corpusmill.job import Location
 from corpusmill.progress import OnProgress, Progress, ignore
 from corpusmill.sources import Source, open_source
 from corpusmill.terms.reading import Entry, read_entries
-from corpusmill_workers.errors import InputError, OutputError, UsageError
+from corpusmill_workers.errors import InputError, OutputError, UsageError, how_to_install
 from corpusmill_workers.languages import standard
 
 logger = logging.getLogger("corpusmill")
@@ -167,6 +167,4 @@ def domain_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UsageError(
-            f"This needs {error.name}. In corpusmill's clone, run: pip install '.[domain]'"
-        ) from error
+        raise UsageError(f"This needs {error.name}. {how_to_install('domain')}") from error

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from corpusmill_workers.errors import UsageError
+from corpusmill_workers.errors import UsageError, how_to_install
 from corpusmill_workers.gec.alignment import differences
 from corpusmill_workers.gec.words import looks_tokenised, tokens_of
 from corpusmill_workers.languages import is_unspaced, primary
@@ -112,8 +112,8 @@ def errant_aligner() -> Aligner:
         annotator: Any = errant.load("en")
     except (ImportError, OSError) as error:
         raise UsageError(
-            "Scoring English needs ERRANT and spaCy's English model. In corpusmill's clone, run: "
-            "pip install '.[gec]' && python -m spacy download en_core_web_sm"
+            f"Scoring English needs ERRANT and spaCy's English model. {how_to_install('gec')} "
+            "&& python -m spacy download en_core_web_sm"
         ) from error
     parse = cache(lambda tokens: annotator.parse(" ".join(tokens)))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Literal
 
-from corpusmill_workers.errors import UsageError
+from corpusmill_workers.errors import UsageError, how_to_install
 
 Spelling = Literal["letters", "pinyin"]
 
@@ -16,7 +16,5 @@ def speller(spelling: Spelling) -> Callable[[str], str]:
     try:
         from pypinyin import lazy_pinyin
     except ImportError as error:
-        raise UsageError(
-            "This language needs pypinyin. In corpusmill's clone, run: pip install '.[gec]'"
-        ) from error
+        raise UsageError(f"This language needs pypinyin. {how_to_install('gec')}") from error
     return cache(lambda word: "".join(lazy_pinyin(word)))

@@ -61,6 +61,7 @@ def choose(task: Task) -> Result:
         | result(step.job, f"score-{number}").body
         for number in range(step.spec.last_round + 1)
     ]
+    # A round that release 0.2.0 scored has no min_certainty.
     thresholds = {name: each for name, each in rounds[kept].items() if name in Thresholds._fields}
     with new_model(step.job.store) as model:
         folder = model.folder
